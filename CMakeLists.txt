@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.16)
+project(onnxpress VERSION 0.1.0 LANGUAGES C)
+
+option(OXP_TESTS "Build the unit tests (needs cmocka)" OFF)
+option(OXP_WERROR "Treat warnings as errors" OFF)
+option(OXP_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 OXP_VERSION_TEXT="${PROJECT_VERSION}")
+# Fused multiply-adds round differently, and files must be the same from every build.
+add_compile_options(-ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow -Wvla -Wstrict-prototypes
+                    -Wmissing-prototypes -Wno-missing-field-initializers)
+if(OXP_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(OXP_SANITIZE)
+  add_compile_definitions(OXP_SANITIZED)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET json-c libcurl libcrypto libutf8proc)
+
+# The program and the library share these objects; unit tests reach inside them.
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER core_sources EXCLUDE REGEX "/src/cli/[^/]*$")
+add_library(core STATIC ${core_sources})
+target_include_directories(core PUBLIC src include)
+target_link_libraries(core PUBLIC PkgConfig::LIBRARIES Threads::Threads ${CMAKE_DL_LIBS} m)
+
+if(OXP_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

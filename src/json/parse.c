@@ -1,0 +1,103 @@
+#include <json-c/json.h>
+#include <limits.h>
+#include <string.h>
+
+#include "os/encoding.h"
+#include "os/file.h"
+#include "os/path.h"
+#include "json/document.h"
+
+enum { DEEPEST_NESTING = 64 };
+
+static void release_tree(void *root)
+{
+    json_object_put(root);
+}
+
+json json_adopt(arena *memory, const char *name, json_object *root, error *err)
+{
+    json_document *document = NULL;
+    if (arena_defer(memory, release_tree, root))
+        document = arena_new(memory, json_document, 1);
+    const char *kept_name = arena_strdup(memory, name);
+    if (!document || !kept_name)
+        return (json){.object = no_memory(err)};
+    *document = (json_document){kept_name, root, err};
+    return (json){root, document};
+}
+
+static size_t line_of(const char *text, size_t offset)
+{
+    size_t line = 1;
+    for (size_t i = 0; i < offset; i++)
+        line += text[i] == '\n';
+    return line;
+}
+
+static bool only_space(const char *text, size_t from, size_t size)
+{
+    while (from < size && strchr(" \t\r\n", text[from]))
+        from++;
+    return from >= size;
+}
+
+/* Sets the error and gives NULL unless the text is one whole value other than null. */
+static json_object *parse_tree(json_tokener *parser, const char *name, const char *text,
+                               size_t size, error *err)
+{
+    json_object *root = json_tokener_parse_ex(parser, text, (int)size);
+    size_t end = json_tokener_get_parse_end(parser);
+    if (json_tokener_get_error(parser) == json_tokener_continue)
+        root = json_tokener_parse_ex(parser, "", 1); /* a bare number ends only at a NUL */
+    enum json_tokener_error status = json_tokener_get_error(parser);
+    if (root && only_space(text, end, size))
+        return root;
+
+    const char *reason = json_tokener_error_desc(status);
+    if (status == json_tokener_success)
+        reason = root ? "more follows the end" : "it holds only null";
+    else if (end >= size)
+        reason = only_space(text, 0, size) ? "it is empty" : "it is cut short";
+    if (memchr(text, '\n', size))
+        error_set(err, ERROR_INPUT, "%s is not valid JSON: %s, at line %zu", name, reason,
+                  line_of(text, end));
+    else
+        error_set(err, ERROR_INPUT, "%s is not valid JSON: %s", name, reason);
+    json_object_put(root);
+    return NULL;
+}
+
+json json_parse(arena *memory, const char *name, const char *text, size_t size, error *err)
+{
+    text = encoding_to_utf8(memory, name, text, &size, err);
+    if (!text)
+        return (json){0};
+    if (size >= INT_MAX) {
+        error_set(err, ERROR_INPUT, "%s is too large to be read as JSON", name);
+        return (json){0};
+    }
+    json_tokener *parser = json_tokener_new_ex(DEEPEST_NESTING);
+    if (!parser)
+        return (json){.object = no_memory(err)};
+    json_object *root = parse_tree(parser, name, text, size, err);
+    json_tokener_free(parser);
+    return root ? json_adopt(memory, name, root, err) : (json){0};
+}
+
+json json_load(arena *memory, const char *path, error *err)
+{
+    arena scratch = {0};
+    size_t size = 0;
+    const char *text = file_load(&scratch, path, &size, err);
+    json root = text ? json_parse(memory, path, text, size, err) : (json){0};
+    arena_free(&scratch);
+    return root;
+}
+
+json json_load_optional(arena *memory, const char *folder, const char *name, error *err)
+{
+    const char *path = path_join(memory, folder, name);
+    if (!path)
+        return (json){.object = no_memory(err)};
+    return path_is_file(path) ? json_load(memory, path, err) : (json){0};
+}

@@ -1,0 +1,36 @@
+/* Reading and writing files by offset. Files are never mapped: mapping counts against resident
+ * memory, and a mapped file that shrinks kills the process. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/arena.h"
+
+/* Closed with its arena. Any number of threads may read and write at once. */
+typedef struct file {
+    const char *path;
+    uint64_t size;    /* when it was opened */
+    int64_t modified; /* nanoseconds since 1970 */
+    int descriptor;
+} file;
+
+/* Opens a regular file for reading. A Git LFS pointer is refused, with the way out. */
+file *file_open(arena *memory, const char *path, error *err);
+
+/* Reads exactly `size` bytes. */
+bool file_read(const file *source, uint64_t offset, void *bytes, size_t size, error *err);
+
+/* The whole file, followed by a NUL that `size` does not count. */
+char *file_load(arena *memory, const char *path, size_t *size, error *err);
+
+/* Creates or empties a file and reserves `size` bytes, so that a full disk shows at once. */
+file *file_create(arena *memory, const char *path, uint64_t size, error *err);
+
+bool file_write(const file *target, uint64_t offset, const void *bytes, size_t size, error *err);
+
+/* Closes a file early. Do so after writing: some file systems report failure only here. */
+bool file_close(file *target, error *err);
+
+/* Writes a whole file in place; the caller stages it if readers must never see a part. */
+bool file_save(const char *path, const void *bytes, size_t size, error *err);
+bool file_copy(const char *from, const char *to, error *err);

@@ -1,0 +1,30 @@
+/* Paths and folders. Functions that return a string give NULL when memory runs out. */
+#pragma once
+
+#include "base/arena.h"
+
+char *path_join(arena *memory, const char *folder, const char *name);
+
+/* The folder that holds `path`: "." for a bare name. */
+char *path_parent(arena *memory, const char *path);
+
+/* What follows the last slash. */
+const char *path_name(const char *path);
+
+/* Whether a name that came from a file or a server stays inside the folder it is joined to:
+ * relative, and without empty, "." or ".." parts or backslashes. */
+bool path_stays_inside(const char *name);
+
+/* These follow symbolic links. */
+bool path_is_file(const char *path);
+bool path_is_folder(const char *path);
+bool path_same(const char *a, const char *b);
+
+/* Makes a folder and any missing parents. */
+bool folder_create(const char *path, error *err);
+
+/* The names in a folder, sorted, without "." and "..". */
+bool folder_list(arena *memory, const char *path, string_list *names, error *err);
+
+/* Removes a folder and all below it as far as it can, never following a link. */
+void folder_remove(const char *path);

@@ -1,0 +1,43 @@
+/* Running ONNX files through ONNX Runtime, which is found and loaded only when asked for. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/arena.h"
+#include "tensor/dtype.h"
+
+typedef struct runtime runtime;
+typedef struct session session;
+
+/* A dense array in memory: an input or an output. */
+typedef struct ndarray {
+    const char *name;
+    dtype type;
+    int rank;
+    int64_t dims[MAX_RANK];
+    void *data;
+} ndarray;
+
+typedef struct ndarray_list {
+    ndarray *items;
+    size_t count;
+} ndarray_list;
+
+/* Released with `memory`, which must outlive the sessions. When there is no ONNX Runtime, the
+ * error is an ERROR_RUNTIME whose hint says how to get one. */
+runtime *runtime_open(arena *memory, error *err);
+const char *runtime_version(const runtime *engine);
+const char *runtime_path(const runtime *engine);
+
+/* Released with `memory`. A file that is refused gives an ERROR_RUNTIME. */
+session *session_open(arena *memory, const runtime *engine, const char *path, size_t threads,
+                      error *err);
+
+/* What the model takes and gives: no data, and -1 for a dimension that is free. */
+ndarray_list session_inputs(const session *model);
+ndarray_list session_outputs(const session *model);
+
+/* Inputs are bound by name. Gives every output, in the model's order; they live as long as
+ * `memory`, which must be freed before the session's. */
+bool session_run(const session *model, arena *memory, ndarray_list inputs, ndarray_list *outputs,
+                 error *err);
