@@ -1,0 +1,110 @@
+"""Fixtures for the tests that drive the program."""
+
+import functools
+import importlib.util
+import os
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import tiny
+
+ROOT = Path(__file__).resolve().parent.parent
+
+# Sanitizers exit with 1, as the program does on bad input, so the status alone would hide them.
+SANITIZER_REPORT = re.compile(r"[A-Za-z]+Sanitizer|:\d+:\d+: runtime error:")
+
+
+def wheel_library():
+    """The C library inside the installed onnxruntime wheel."""
+    spec = importlib.util.find_spec("onnxruntime")
+    if spec is None:
+        pytest.fail("the onnxruntime package is missing: run the tests with `make test`")
+    folder = Path(spec.origin).parent / "capi"
+    return next(path for path in sorted(folder.glob("libonnxruntime.*")))
+
+
+class Program:
+    def __init__(self, path):
+        self.path = path
+
+    def environment(self, env=None):
+        """This process's environment with `env` laid over it; None removes a variable."""
+        merged = {"ONNXPRESS_ORT": wheel_library(), **os.environ, **(env or {})}
+        return {name: str(value) for name, value in merged.items() if value is not None}
+
+    def __call__(self, *args, env=None, status=0, input=None, cwd=None):
+        """Runs the program and checks its exit status. `input` is text or bytes."""
+        command = [os.fsdecode(a) if isinstance(a, bytes) else str(a) for a in (self.path, *args)]
+        result = subprocess.run(
+            command,
+            input=input.encode() if isinstance(input, str) else input or b"",
+            env=self.environment(env),
+            cwd=cwd,
+            capture_output=True,
+            timeout=600,
+            check=False,
+        )
+        # Decoded here, since text mode would turn a progress bar's "\r" into "\n".
+        result.stdout = result.stdout.decode(errors="surrogateescape")
+        result.stderr = result.stderr.decode(errors="backslashreplace")
+        details = f"{shlex.join(command)}\n{result.stderr}"
+        assert not SANITIZER_REPORT.search(result.stderr), f"sanitizer report from {details}"
+        assert result.returncode == status, f"status {result.returncode} from {details}"
+        return result
+
+
+@pytest.fixture(scope="session")
+def onnxpress():
+    """The program named by $ONNXPRESS, or build/onnxpress, as a function."""
+    path = Path(os.environ.get("ONNXPRESS") or ROOT / "build/onnxpress").resolve()
+    if not path.is_file():
+        pytest.fail(f"{path} is missing: build it with `make`")
+    return Program(path)
+
+
+@functools.cache
+def why_unavailable(model):
+    """None if the model is in the cache or on the hub."""
+    import huggingface_hub as hub
+
+    files = ("config.json", "model.safetensors")
+    if all(isinstance(hub.try_to_load_from_cache(model, file), str) for file in files):
+        return None
+    try:
+        hub.get_hf_file_metadata(hub.hf_hub_url(model, "config.json"), timeout=30)
+    except Exception as error:  # Its kind depends on the HTTP library that this version uses.
+        return type(error).__name__
+    return None
+
+
+@pytest.fixture(scope="session")
+def hub_model():
+    """hub_model(id) gives the id back, or skips the test if that model cannot be had."""
+
+    def require(model):
+        if reason := why_unavailable(model):
+            pytest.skip(f"{model} is not cached, and the hub does not serve it ({reason})")
+        return model
+
+    return require
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of outside data beside the repository, or a skip."""
+    folder = ROOT.parent / "shared"
+    if not folder.is_dir():
+        pytest.skip("no ../shared folder beside the repository")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def checkpoint(tmp_path_factory):
+    """checkpoint(name) gives a folder with that case of tiny.py. Tests share it: do not write
+    there. tiny.write makes a private copy."""
+    root = tmp_path_factory.mktemp("checkpoints")
+    return functools.cache(lambda name: tiny.write(name, root / name))
