@@ -25,6 +25,9 @@ const char *hub_commit(const hub_snapshot *snapshot);
 /* The folder in the cache under which fetched files appear by their names. */
 const char *hub_folder(const hub_snapshot *snapshot);
 
+/* Whether only the cache answers. A file that is not found may then still exist on the hub. */
+bool hub_is_offline(const hub_snapshot *snapshot);
+
 /* Brings a file into that folder unless it is there. A file that the repository lacks is no
  * error: `*found` is then false. */
 bool hub_fetch(hub_snapshot *snapshot, const char *file_name, bool *found, error *err);
