@@ -99,7 +99,6 @@ def make_inputs(case: tiny.Case, tokenizer: Any) -> dict[str, Arrays]:
     return {"pairs": pairs, "one": one, "longest": longest, "holes": holes}
 
 
-@torch.no_grad()
 def forward(case: tiny.Case, model: Any, inputs: Arrays) -> Arrays:
     tensors = {name: torch.from_numpy(array) for name, array in inputs.items()}
     if case.modules:
@@ -112,7 +111,8 @@ def forward(case: tiny.Case, model: Any, inputs: Arrays) -> Arrays:
 
 def distance(case: tiny.Case, model: Any, batch: tiny.Batch) -> float:
     outputs, mask = forward(case, model, batch.inputs), batch.inputs["attention_mask"]
-    return max(tiny.relative_error(outputs[key], batch.outputs[key], mask) for key in outputs)
+    errors = (tiny.relative_error(outputs[key], batch.outputs[key], mask) for key in outputs)
+    return float(max(errors))
 
 
 def is_idle(case: tiny.Case, name: str) -> bool:
@@ -120,7 +120,6 @@ def is_idle(case: tiny.Case, name: str) -> bool:
     return any(fnmatch.fnmatch(name, pattern) for pattern in patterns)
 
 
-@torch.no_grad()
 def least_effect(case: tiny.Case, model: Any, batch: tiny.Batch) -> tuple[float, str]:
     """The smallest change in the outputs that leaving one weight out makes, and its name."""
     effects = []
@@ -224,6 +223,7 @@ def main() -> None:
     require(not unknown, f"no such case in tests/tiny.py: {', '.join(sorted(unknown))}")
     transformers.logging.set_verbosity_error()
     torch.set_num_threads(1)
+    torch.set_grad_enabled(False)
     for name in names:
         with tempfile.TemporaryDirectory() as scratch:
             record(name, Path(scratch))

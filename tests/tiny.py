@@ -15,7 +15,8 @@
 
 The batches are "pairs" (padded on the right, with token types), "one" (a single token), "longest"
 (every position) and "holes" (left padding and holes in the mask). Outputs are recorded at every
-position, padded ones too. In "holes", token 0 can be padding, and classifiers read it regardless.
+position, padded ones too. In "holes", token 0 can be padding: classifiers read it regardless,
+while sentence-transformers' cls pooling takes the first real token.
 
 Outputs were computed in float64, so a right fp32 graph is within TOLERANCE of them. Leaving out
 any weight, or ignoring a case's switch, moves them by more than that.
