@@ -1,0 +1,74 @@
+# A front for CMake and the test tools. docs/development.md describes each target.
+
+CMAKE_FLAGS ?=
+PYTEST_FLAGS ?=
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+
+# Looked up when used, since scripts/setup.sh may have installed them a moment before.
+CLANG_FORMAT ?= $$(command -v clang-format-14 || echo clang-format)
+CLANG_TIDY ?= $$(command -v clang-tidy-14 || echo clang-tidy)
+
+C_FILES = $(sort $(shell find $(wildcard bench examples include src tests) -name '*.[ch]'))
+DEMO_MODEL = distilbert/distilbert-base-uncased-finetuned-sst-2-english
+
+# This counts only when a build folder is first configured.
+ifneq ($(shell command -v ninja),)
+export CMAKE_GENERATOR ?= Ninja
+endif
+
+# CMake's own makefiles run their jobs by themselves.
+BUILD = MAKEFLAGS=--no-print-directory cmake --build $(1) --parallel $(JOBS)
+CTEST = cd $(1) && ctest --output-on-failure --parallel $(JOBS)
+
+.PHONY: all demo test sanitize lint format clean
+.NOTPARALLEL:
+
+all:
+	cmake -S . -B build $(CMAKE_FLAGS)
+	$(call BUILD,build)
+
+demo:
+	scripts/setup.sh runtime
+	$(MAKE) --no-print-directory all
+	build/onnxpress convert $(DEMO_MODEL) -o sst2
+	build/onnxpress run sst2 "a gripping, funny film"
+
+test:
+	scripts/setup.sh test
+	cmake -S . -B build -DOXP_TESTS=ON $(CMAKE_FLAGS)
+	$(call BUILD,build)
+	$(call CTEST,build)
+	ONNXPRESS=build/onnxpress .venv/bin/python -m pytest $(PYTEST_FLAGS)
+
+# With Clang, so that the suite meets a second compiler and can compare the two programs' files.
+sanitize:
+	scripts/setup.sh sanitize
+	$(MAKE) --no-print-directory all
+	CC=clang cmake -S . -B build-asan -DOXP_TESTS=ON -DOXP_SANITIZE=ON $(CMAKE_FLAGS)
+	$(call BUILD,build-asan)
+	$(call CTEST,build-asan)
+	ONNXPRESS=build-asan/onnxpress ONNXPRESS_OTHER="$(CURDIR)/build/onnxpress" \
+		.venv/bin/python -m pytest $(PYTEST_FLAGS)
+
+lint:
+	scripts/setup.sh lint
+	.venv/bin/python scripts/check_layers.py
+	.venv/bin/ruff check
+	.venv/bin/ruff format --check
+	.venv/bin/mypy
+	@echo clang-format
+	@$(CLANG_FORMAT) --dry-run --Werror $(C_FILES)
+	cmake -S . -B build -DOXP_TESTS=ON $(CMAKE_FLAGS)
+	@echo clang-tidy
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 1 \
+		$(CLANG_TIDY) --quiet -p build --extra-arg=-fno-caret-diagnostics
+
+format:
+	scripts/setup.sh lint
+	@echo clang-format
+	@$(CLANG_FORMAT) -i $(C_FILES)
+	.venv/bin/ruff check --select I --fix
+	.venv/bin/ruff format
+
+clean:
+	rm -rf build build-asan
