@@ -24,7 +24,9 @@ typedef struct ndarray_list {
 } ndarray_list;
 
 /* Released with `memory`, which must outlive the sessions. When there is no ONNX Runtime, the
- * error is an ERROR_RUNTIME whose hint says how to get one. */
+ * error is an ERROR_RUNTIME whose hint says how to get one. ONNXPRESS_ORT, if set, is the only
+ * place looked in; search.h lists the others. Sets ORT_DISABLE_TELEMETRY=1 unless it has a value,
+ * so no other thread may be using the environment during the first call. */
 runtime *runtime_open(arena *memory, error *err);
 const char *runtime_version(const runtime *engine);
 const char *runtime_path(const runtime *engine);
@@ -33,11 +35,13 @@ const char *runtime_path(const runtime *engine);
 session *session_open(arena *memory, const runtime *engine, const char *path, size_t threads,
                       error *err);
 
-/* What the model takes and gives: no data, and -1 for a dimension that is free. */
+/* What the model takes and gives: no data, and -1 for a dimension that is free. What is not a
+ * tensor has DTYPE_UNKNOWN. */
 ndarray_list session_inputs(const session *model);
 ndarray_list session_outputs(const session *model);
 
 /* Inputs are bound by name. Gives every output, in the model's order; they live as long as
- * `memory`, which must be freed before the session's. */
+ * `memory`, which must be freed before the session's. An output whose type has no dtype_size has
+ * no data. Several threads may run one session, each with its own arena. */
 bool session_run(const session *model, arena *memory, ndarray_list inputs, ndarray_list *outputs,
                  error *err);

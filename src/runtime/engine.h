@@ -1,0 +1,18 @@
+/* For this folder only: a loaded ONNX Runtime. */
+#pragma once
+
+#include "runtime/ort_api.h"
+#include "runtime/runtime.h"
+
+struct runtime {
+    const ort_api *api;
+    const char *path, *version;
+    ort_env *env;
+    ort_memory_info *cpu;     /* says where inputs lie */
+    ort_allocator *allocator; /* not owned */
+};
+
+/* True if a call succeeded. Otherwise releases its status and records
+ * "ONNX Runtime cannot <action> <subject>: <reason>". */
+bool runtime_check(const runtime *engine, ort_status *status, const char *action,
+                   const char *subject, error *err);
