@@ -1,0 +1,215 @@
+#include "ir/graph.h"
+
+#include "base/text.h"
+
+model *model_new(arena *memory, int64_t opset)
+{
+    model *m = arena_new(memory, model, 1);
+    if (!m)
+        return NULL;
+    *m = (model){.memory = memory, .opset = opset};
+    m->graph = graph_new(m, NULL);
+    return m->graph ? m : NULL;
+}
+
+graph *graph_new(model *m, graph *parent)
+{
+    graph *g = arena_new(m->memory, graph, 1);
+    if (g)
+        *g = (graph){.model = m, .parent = parent, .name = "graph"};
+    return g;
+}
+
+value *value_new(graph *g, const char *name)
+{
+    value *v = arena_new(g->model->memory, value, 1);
+    if (v)
+        *v = (value){
+            .id = g->model->value_count++, .name = name, .shape = SHAPE_UNKNOWN, .graph = g};
+    return v;
+}
+
+value *graph_add_input(graph *g, const char *name, dtype type, shape dims)
+{
+    value *v = value_new(g, name);
+    if (!v || !array_push(g->model->memory, &g->inputs, v))
+        return NULL;
+    v->type = type;
+    v->shape = dims;
+    return v;
+}
+
+/* Shape rules read axes and sizes from `contents`, whether they are constant or computed. */
+static bool note_contents(arena *memory, value *v)
+{
+    const tensor *t = v->constant;
+    if (!t->bytes || t->type != DTYPE_INT64 || t->size.rank > 1 || tensor_count(t) > MAX_RANK)
+        return true;
+    dim *contents = arena_new(memory, dim, tensor_count(t));
+    for (size_t i = 0; contents && i < tensor_count(t); i++)
+        contents[i] = dim_number(((const int64_t *)t->bytes)[i]);
+    v->contents = contents;
+    return contents != NULL;
+}
+
+value *graph_add_constant(graph *g, const char *name, const tensor *constant)
+{
+    value *v = value_new(g, name);
+    if (!v || !array_push(g->model->memory, &g->constants, v))
+        return NULL;
+    v->constant = constant;
+    v->type = constant->type;
+    v->shape = shape_of_extent(constant->size);
+    return note_contents(g->model->memory, v) ? v : NULL;
+}
+
+static void point(use *u, value *v)
+{
+    if (u->next)
+        u->next->previous = u->previous;
+    if (u->previous)
+        u->previous->next = u->next;
+    else if (u->value)
+        u->value->uses = u->next;
+
+    *u = (use){.value = v, .node = u->node, .next = v ? v->uses : NULL};
+    if (u->next)
+        u->next->previous = u;
+    if (v)
+        v->uses = u;
+}
+
+bool graph_add_output(graph *g, value *v)
+{
+    use *u = arena_new(g->model->memory, use, 1);
+    if (!u || !array_push(g->model->memory, &g->outputs, u))
+        return false;
+    point(u, v);
+    return true;
+}
+
+node *graph_add_node(graph *g, node *before, const char *op, size_t inputs, size_t outputs)
+{
+    arena *memory = g->model->memory;
+    node *n = arena_new(memory, node, 1);
+    if (!n)
+        return NULL;
+    *n = (node){.op = op, .domain = "", .module = "", .graph = g};
+    n->inputs = arena_new(memory, use, inputs);
+    n->outputs = arena_new(memory, value *, outputs);
+    if (!n->inputs || !n->outputs)
+        return NULL;
+    n->input_count = inputs;
+    n->output_count = outputs;
+    for (size_t i = 0; i < inputs; i++)
+        n->inputs[i].node = n;
+
+    n->next = before;
+    n->previous = before ? before->previous : g->last;
+    *(n->previous ? &n->previous->next : &g->first) = n;
+    *(before ? &before->previous : &g->last) = n;
+    return n;
+}
+
+value *node_add_output(node *n, size_t index, const char *name)
+{
+    value *v = value_new(n->graph, name);
+    if (v)
+        v->producer = n;
+    n->outputs[index] = v;
+    return v;
+}
+
+void node_set_input(node *n, size_t index, value *v)
+{
+    point(&n->inputs[index], v);
+}
+
+static bool release_uses(graph *g, void *context)
+{
+    (void)context;
+    for (node *n = g->first; n; n = n->next) {
+        for (size_t i = 0; i < n->input_count; i++)
+            node_set_input(n, i, NULL);
+    }
+    for (size_t i = 0; i < g->outputs.count; i++)
+        point(g->outputs.items[i], NULL);
+    return true;
+}
+
+void node_remove(node *n)
+{
+    for (size_t i = 0; i < n->input_count; i++)
+        node_set_input(n, i, NULL);
+    for (size_t i = 0; i < n->attribute_count; i++) {
+        if (n->attributes[i].kind == ATTRIBUTE_GRAPH)
+            graph_visit(n->attributes[i].graph, release_uses, NULL);
+    }
+    *(n->previous ? &n->previous->next : &n->graph->first) = n->next;
+    *(n->next ? &n->next->previous : &n->graph->last) = n->previous;
+}
+
+void value_replace(value *old, value *replacement)
+{
+    if (old == replacement)
+        return;
+    if (value_is_output(old)) {
+        replacement->name = old->name;
+        old->name = NULL;
+    }
+    while (old->uses)
+        point(old->uses, replacement);
+}
+
+bool value_is_output(const value *v)
+{
+    for (const use *u = v->uses; u; u = u->next) {
+        if (!u->node)
+            return true;
+    }
+    return false;
+}
+
+node *value_only_reader(const value *v)
+{
+    return v->uses && !v->uses->next ? v->uses->node : NULL;
+}
+
+bool node_is(const node *n, const char *op)
+{
+    return n && n->domain[0] == '\0' && text_equal(n->op, op);
+}
+
+value *node_input(const node *n, size_t index)
+{
+    return index < n->input_count ? n->inputs[index].value : NULL;
+}
+
+const attribute *node_attribute(const node *n, const char *name, attribute_kind kind)
+{
+    for (size_t i = 0; i < n->attribute_count; i++) {
+        if (n->attributes[i].kind == kind && text_equal(n->attributes[i].name, name))
+            return &n->attributes[i];
+    }
+    return NULL;
+}
+
+int64_t node_int(const node *n, const char *name, int64_t fallback)
+{
+    const attribute *found = node_attribute(n, name, ATTRIBUTE_INT);
+    return found ? found->integer : fallback;
+}
+
+bool graph_visit(graph *g, bool (*visit)(graph *g, void *context), void *context)
+{
+    if (!visit(g, context))
+        return false;
+    for (const node *n = g->first; n; n = n->next) {
+        for (size_t i = 0; i < n->attribute_count; i++) {
+            if (n->attributes[i].kind == ATTRIBUTE_GRAPH &&
+                !graph_visit(n->attributes[i].graph, visit, context))
+                return false;
+        }
+    }
+    return true;
+}

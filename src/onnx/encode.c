@@ -1,0 +1,199 @@
+#include "onnx/encode.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/checked.h"
+#include "onnx/fields.h"
+#include "onnx/onnx.h"
+
+enum {
+    /* Shape inference reads small tensors, and cannot reach external ones. */
+    SMALLEST_EXTERNAL = 1024,
+    /* Loaders map large tensors, and Windows maps at multiples of 64 KiB. */
+    SMALLEST_MAPPED = 1 << 20,
+    MAPPED_ALIGNMENT = 64 << 10,
+    PLAIN_ALIGNMENT = 64,
+};
+
+static void encode_graph(encoded_model *out, int field, const graph *g);
+
+/* ONNX Runtime refuses a newer stamp than it knows, whatever the file holds. */
+int64_t onnx_ir_version(const model *m)
+{
+    static const struct {
+        int64_t last_opset, ir_version;
+    } releases[] = {{14, 7}, {18, 8}, {20, 9}, {22, 10}, {23, 11}, {24, 12}};
+    if (m->ir_version > 0)
+        return m->ir_version;
+    for (size_t i = 0; i < COUNT_OF(releases); i++) {
+        if (m->opset <= releases[i].last_opset)
+            return releases[i].ir_version;
+    }
+    return releases[COUNT_OF(releases) - 1].ir_version + 1;
+}
+
+static void encode_shape(wire_writer *w, const shape *s)
+{
+    wire_mark whole = wire_begin(w, TENSOR_TYPE_SHAPE);
+    for (int i = 0; i < s->rank; i++) {
+        wire_mark one = wire_begin(w, SHAPE_DIM);
+        if (s->dims[i].known)
+            wire_put_int(w, DIM_SIZE, s->dims[i].size);
+        else
+            wire_put_string(w, DIM_SYMBOL, s->dims[i].symbol);
+        wire_end(w, one);
+    }
+    wire_end(w, whole);
+}
+
+static void encode_value_info(wire_writer *w, int field, const value *v)
+{
+    wire_mark info = wire_begin(w, field);
+    wire_put_string(w, VALUE_INFO_NAME, v->name);
+    wire_put_raw(w, v->other_type.bytes, v->other_type.size);
+    if (v->other_type.size == 0 && v->type != DTYPE_UNKNOWN) {
+        wire_mark type = wire_begin(w, VALUE_INFO_TYPE);
+        wire_mark tensor_type = wire_begin(w, TYPE_TENSOR);
+        wire_put_int(w, TENSOR_TYPE_ELEMENT, v->type);
+        if (v->shape.rank != RANK_UNKNOWN)
+            encode_shape(w, &v->shape);
+        wire_end(w, tensor_type);
+        wire_end(w, type);
+    }
+    wire_end(w, info);
+}
+
+static void encode_entry(wire_writer *w, const char *key, const char *text)
+{
+    wire_mark entry = wire_begin(w, TENSOR_EXTERNAL);
+    wire_put_string(w, ENTRY_KEY, key);
+    wire_put_string(w, ENTRY_VALUE, text);
+    wire_end(w, entry);
+}
+
+static void encode_external(encoded_model *out, const tensor *t)
+{
+    size_t size = tensor_bytes(t);
+    uint64_t offset =
+        round_up(out->data_size, size >= SMALLEST_MAPPED ? MAPPED_ALIGNMENT : PLAIN_ALIGNMENT);
+    out->data_size = offset + size;
+    if (!array_push(out->wire.memory, &out->data, (placement){.tensor = t, .offset = offset}))
+        out->wire.bytes.failed = true;
+
+    char number[24];
+    encode_entry(&out->wire, "location", out->data_name);
+    snprintf(number, sizeof number, "%" PRIu64, offset);
+    encode_entry(&out->wire, "offset", number);
+    snprintf(number, sizeof number, "%zu", size);
+    encode_entry(&out->wire, "length", number);
+    wire_put_int(&out->wire, TENSOR_LOCATION, LOCATION_EXTERNAL);
+}
+
+static void encode_initializer(encoded_model *out, const value *v)
+{
+    wire_writer *w = &out->wire;
+    const tensor *t = v->constant;
+    wire_mark start = wire_begin(w, GRAPH_INITIALIZER);
+    for (int i = 0; i < t->size.rank; i++)
+        wire_put_int(w, TENSOR_DIMS, t->size.dims[i]);
+    wire_put_int(w, TENSOR_TYPE, t->type);
+    wire_put_string(w, TENSOR_NAME, v->name);
+    if (out->data_name && tensor_bytes(t) >= SMALLEST_EXTERNAL)
+        encode_external(out, t);
+    else if (t->bytes)
+        wire_put_bytes(w, TENSOR_RAW, t->bytes, tensor_bytes(t));
+    else
+        wire_put_hole(w, TENSOR_RAW, tensor_bytes(t), t);
+    wire_end(w, start);
+}
+
+static void encode_attribute(encoded_model *out, const attribute *a)
+{
+    wire_writer *w = &out->wire;
+    if (a->kind == ATTRIBUTE_ENCODED) {
+        wire_put_raw(w, a->encoded.bytes, a->encoded.size);
+        return;
+    }
+    wire_mark start = wire_begin(w, NODE_ATTRIBUTE);
+    wire_put_string(w, ATTRIBUTE_FIELD_NAME, a->name);
+    if (a->kind == ATTRIBUTE_INT) {
+        wire_put_int(w, ATTRIBUTE_FIELD_INT, a->integer);
+        wire_put_int(w, ATTRIBUTE_FIELD_TYPE, ATTRIBUTE_TYPE_INT);
+    } else if (a->kind == ATTRIBUTE_FLOAT) {
+        wire_put_float(w, ATTRIBUTE_FIELD_FLOAT, a->real);
+        wire_put_int(w, ATTRIBUTE_FIELD_TYPE, ATTRIBUTE_TYPE_FLOAT);
+    } else if (a->kind == ATTRIBUTE_INTS) {
+        for (size_t i = 0; i < a->integers.count; i++)
+            wire_put_int(w, ATTRIBUTE_FIELD_INTS, a->integers.items[i]);
+        wire_put_int(w, ATTRIBUTE_FIELD_TYPE, ATTRIBUTE_TYPE_INTS);
+    } else {
+        encode_graph(out, ATTRIBUTE_FIELD_GRAPH, a->graph);
+        wire_put_int(w, ATTRIBUTE_FIELD_TYPE, ATTRIBUTE_TYPE_GRAPH);
+    }
+    wire_end(w, start);
+}
+
+static void encode_node(encoded_model *out, const node *n)
+{
+    wire_writer *w = &out->wire;
+    wire_mark start = wire_begin(w, GRAPH_NODE);
+    for (size_t i = 0; i < n->input_count; i++)
+        wire_put_string(w, NODE_INPUT, node_input(n, i) ? node_input(n, i)->name : "");
+    for (size_t i = 0; i < n->output_count; i++)
+        wire_put_string(w, NODE_OUTPUT, n->outputs[i] ? n->outputs[i]->name : "");
+    wire_put_string(w, NODE_NAME, n->name);
+    wire_put_string(w, NODE_OP, n->op);
+    for (size_t i = 0; i < n->attribute_count; i++)
+        encode_attribute(out, &n->attributes[i]);
+    wire_put_string(w, NODE_DOMAIN, n->domain[0] ? n->domain : NULL);
+    wire_put_raw(w, n->other_fields.bytes, n->other_fields.size);
+    wire_end(w, start);
+}
+
+/* ONNX Runtime fuses some nodes only where it is told that two shapes are the same. */
+static void encode_inner_shapes(wire_writer *w, const node *n)
+{
+    for (size_t i = 0; i < n->output_count; i++) {
+        const value *v = n->outputs[i];
+        if (v && (v->type != DTYPE_UNKNOWN || v->other_type.size > 0) && !value_is_output(v))
+            encode_value_info(w, GRAPH_VALUE_INFO, v);
+    }
+}
+
+static void encode_graph(encoded_model *out, int field, const graph *g)
+{
+    wire_writer *w = &out->wire;
+    wire_mark start = wire_begin(w, field);
+    for (const node *n = g->first; n; n = n->next)
+        encode_node(out, n);
+    wire_put_string(w, GRAPH_NAME, g->name);
+    for (size_t i = 0; i < g->constants.count; i++) {
+        if (g->constants.items[i]->uses)
+            encode_initializer(out, g->constants.items[i]);
+    }
+    for (size_t i = 0; i < g->inputs.count; i++)
+        encode_value_info(w, GRAPH_INPUT, g->inputs.items[i]);
+    for (size_t i = 0; i < g->outputs.count; i++)
+        encode_value_info(w, GRAPH_OUTPUT, g->outputs.items[i]->value);
+    for (const node *n = g->first; n; n = n->next)
+        encode_inner_shapes(w, n);
+    wire_put_raw(w, g->other_fields.bytes, g->other_fields.size);
+    wire_end(w, start);
+}
+
+void encode_model(encoded_model *out, const model *m)
+{
+    wire_writer *w = &out->wire;
+    wire_put_int(w, MODEL_IR_VERSION, onnx_ir_version(m));
+    wire_put_string(w, MODEL_PRODUCER, m->producer);
+    wire_put_string(w, MODEL_PRODUCER_VERSION, m->producer_version);
+    encode_graph(out, MODEL_GRAPH, m->graph);
+    if (m->opset > 0) {
+        wire_mark opset = wire_begin(w, MODEL_OPSET);
+        wire_put_string(w, OPSET_DOMAIN, "");
+        wire_put_int(w, OPSET_VERSION, m->opset);
+        wire_end(w, opset);
+    }
+    wire_put_raw(w, m->other_fields.bytes, m->other_fields.size);
+}

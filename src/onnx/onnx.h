@@ -1,0 +1,25 @@
+/* ONNX files. Neither direction holds weights in memory. */
+#pragma once
+
+#include "base/progress.h"
+#include "ir/graph.h"
+
+/* External data goes in the model's path followed by this, where the usual loaders look. */
+#define ONNX_DATA_SUFFIX "_data"
+
+typedef struct onnx_output {
+    model *model;
+    const char *path;
+    bool external_data; /* a wish; becomes true by itself when one file cannot hold the model */
+    uint64_t size;      /* set by onnx_write: the model's file and its data together */
+} onnx_output;
+
+/* Writes several models in one go, so that all cores stay busy. Names what has no name. */
+bool onnx_write(onnx_output *outputs, size_t count, size_t threads, const progress *listener,
+                error *err);
+
+/* The IR version that the model's file is stamped with. */
+int64_t onnx_ir_version(const model *m);
+
+/* The model's tensors read from its files, which stay open as long as `memory` lives. */
+model *onnx_read(arena *memory, const char *path, error *err);

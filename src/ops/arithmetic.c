@@ -1,0 +1,91 @@
+/* Shape rules of the operators that compute. */
+#include "ops/rules.h"
+
+bool rule_same(node *n)
+{
+    n->outputs[0]->shape = node_input(n, 0)->shape;
+    return true;
+}
+
+bool rule_broadcast(node *n)
+{
+    shape *out = &n->outputs[0]->shape;
+    *out = node_input(n, 0)->shape;
+    for (size_t i = 1; i < n->input_count; i++) {
+        if (!node_input(n, i) || !shape_broadcast(out, &node_input(n, i)->shape))
+            return false;
+    }
+    return true;
+}
+
+bool rule_compare(node *n)
+{
+    n->outputs[0]->type = DTYPE_BOOL;
+    return rule_broadcast(n);
+}
+
+bool rule_where(node *n)
+{
+    n->outputs[0]->type = node_input(n, 1)->type;
+    return rule_broadcast(n);
+}
+
+bool rule_cast(node *n)
+{
+    n->outputs[0]->type = (dtype)node_int(n, "to", DTYPE_UNKNOWN);
+    return rule_same(n);
+}
+
+bool rule_quantize(node *n)
+{
+    const value *zero_point = node_input(n, 2);
+    n->outputs[0]->type =
+        zero_point ? zero_point->type : (dtype)node_int(n, "output_dtype", DTYPE_UINT8);
+    return rule_same(n);
+}
+
+bool rule_matmul(node *n)
+{
+    shape left = node_input(n, 0)->shape;
+    shape right = node_input(n, 1)->shape;
+    if (left.rank < 2 || right.rank < 2)
+        return true;
+    dim inner = shape_from_end(&left, -1);
+    dim other_inner = shape_from_end(&right, -2);
+    if (inner.known && other_inner.known && inner.size != other_inner.size)
+        return false;
+    left.dims[left.rank - 1] = dim_number(1);
+    right.dims[right.rank - 2] = dim_number(1);
+    n->outputs[0]->shape = left;
+    return shape_broadcast(&n->outputs[0]->shape, &right);
+}
+
+bool rule_matmul_integer(node *n)
+{
+    n->outputs[0]->type = DTYPE_INT32;
+    return rule_matmul(n);
+}
+
+bool rule_reduce(node *n)
+{
+    const shape *in = &node_input(n, 0)->shape;
+    extent axes;
+    if (!node_numbers(n, 1, "axes", &axes))
+        return true;
+    bool all = axes.rank == 0 && !node_int(n, "noop_with_empty_axes", 0);
+    bool reduced[MAX_RANK] = {0};
+    for (int i = 0, axis = 0; i < axes.rank; i++) {
+        if (!axis_resolve(axes.dims[i], in->rank, &axis))
+            return false;
+        reduced[axis] = true;
+    }
+    shape out = {0};
+    for (int i = 0; i < in->rank; i++) {
+        if (!all && !reduced[i])
+            out.dims[out.rank++] = in->dims[i];
+        else if (node_int(n, "keepdims", 1))
+            out.dims[out.rank++] = dim_number(1);
+    }
+    n->outputs[0]->shape = out;
+    return true;
+}

@@ -1,0 +1,19 @@
+/* What is known about the standard operators: how they treat axes, and the shapes they give. */
+#pragma once
+
+#include "ir/graph.h"
+
+typedef enum operator_kind {
+    OPERATOR_OTHER,
+    OPERATOR_ELEMENTWISE, /* with broadcasting */
+    OPERATOR_ALONG_AXIS,  /* keeps the rank, and mixes elements only along one axis */
+} operator_kind;
+
+operator_kind operator_kind_of(const node *n);
+
+/* Whether a node of kind OPERATOR_ALONG_AXIS works on the last axis. */
+bool operator_on_last_axis(const node *n);
+
+/* Sets the types and shapes of a node's outputs from its inputs. What cannot be known stays
+ * unknown; only inputs that contradict each other are an error. */
+bool operator_infer(node *n, error *err);

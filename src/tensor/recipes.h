@@ -1,0 +1,21 @@
+/* Tensors defined by other tensors. Given NULL, each gives NULL, so that calls can be chained. */
+#pragma once
+
+#include "tensor/tensor.h"
+
+/* float32, float16, bfloat16 or float64 as float32. Reading fails on a NaN or an infinity, with an
+ * error that names `name` and `origin`; both must outlive the tensor. */
+const tensor *tensor_finite_floats(arena *memory, const tensor *t, const char *name,
+                                   const char *origin, error *err);
+
+/* Of a matrix of one-byte or four-byte elements. */
+const tensor *tensor_transpose(arena *memory, const tensor *matrix, error *err);
+
+typedef enum join_direction { JOIN_ROWS, JOIN_COLUMNS } join_direction;
+
+/* Matrices below or beside each other, or vectors end to end (JOIN_COLUMNS). */
+const tensor *tensor_join(arena *memory, const tensor *const *parts, size_t count,
+                          join_direction direction, error *err);
+
+/* How many rows of this length a recipe should work on at a time to stay in the cache. */
+size_t recipe_strip_rows(size_t row_bytes);
