@@ -15,8 +15,9 @@
 enum { MOST_REDIRECTS = 20, RECEIVE_BUFFER = 256 * 1024, LARGEST_IGNORED_BODY = 1024 * 1024 };
 
 /* Seconds. A huge timeout is set for a mirror that thinks for long before it answers; a
- * connection that takes longer than these means that there is no network. */
-enum { CONNECT_TIMEOUT = 30, HURRIED_CONNECT_TIMEOUT = 3 };
+ * connection that takes longer than these means that there is no network. The shorter one
+ * still outlasts a lost DNS query. */
+enum { CONNECT_TIMEOUT = 30, HURRIED_CONNECT_TIMEOUT = 6 };
 
 /* One request and its reply, as libcurl's callbacks see them. */
 typedef struct exchange {

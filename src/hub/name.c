@@ -73,13 +73,13 @@ static char *address_path(char *text, const char *endpoint)
     char *rest = after(text, endpoint);
     if (rest && *rest == '/')
         return rest + 1;
-    const char *const *schemes = TEXTS("https://", "http://", "");
-    const char *const *hosts = TEXTS("huggingface.co/", "www.huggingface.co/", "hf.co/");
-    for (rest = NULL; !rest; schemes++)
-        rest = after(text, *schemes);
-    for (; *hosts; hosts++) {
-        if (text_starts_with(rest, *hosts))
-            return rest + strlen(*hosts);
+    rest = after(text, "https://");
+    rest = rest ? rest : after(text, "http://");
+    rest = rest ? rest : text;
+    for (const char *const *host = TEXTS("huggingface.co/", "www.huggingface.co/", "hf.co/"); *host;
+         host++) {
+        if (text_starts_with(rest, *host))
+            return rest + strlen(*host);
     }
     return NULL;
 }

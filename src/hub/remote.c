@@ -62,6 +62,8 @@ bool remote_fail(remote *hub, const http_request *request, const http_reply *rep
 static bool ask(remote *hub, http_request *request, http_reply *reply, error *err)
 {
     request->hurried = hub->hurried;
+    /* For a cached commit, a request is for a file that the cache lacks, and is worth a wait. */
+    bool patient = !hub->hurried || cache_is_commit(hub->name.revision);
     int failures = 0;
     do {
         if (request->receive)
@@ -69,7 +71,7 @@ static bool ask(remote *hub, http_request *request, http_reply *reply, error *er
         if (http_send(&hub->http, request, reply, err) &&
             (!reply->transient || retry_fail_status(request, reply, err)))
             return true;
-    } while (!hub->hurried && retry_after_pause(&hub->http, request, reply, &failures, err));
+    } while (patient && retry_after_pause(&hub->http, request, reply, &failures, err));
     return false;
 }
 

@@ -26,7 +26,7 @@ typedef struct remote_file {
 typedef struct remote {
     http_client http;
     hub_name name;
-    bool hurried;          /* the cache can answer instead, so do not retry */
+    bool hurried;          /* the cache can answer instead, so give up early */
     bool revision_missing; /* the last failure was for want of the revision */
 } remote;
 
