@@ -1,0 +1,209 @@
+/* From a checkpoint's files to a tokenizer. */
+#include "base/checked.h"
+#include "base/text.h"
+#include "os/encoding.h"
+#include "os/file.h"
+#include "os/path.h"
+#include "tokenizer/describe.h"
+#include "tokenizer/stages.h"
+#include "json/write.h"
+
+typedef struct loader {
+    arena *memory;
+    arena scratch;
+    tokenizer *t;
+    tokenizer_settings settings;
+    json description; /* tokenizer.json, or what stands in for it */
+    error *err;
+} loader;
+
+static bool add_tokens(loader *l)
+{
+    const vocabulary *v = &l->t->model.vocabulary;
+    json list = json_get(l->description, "added_tokens");
+    for (size_t i = 0; i < json_count(list); i++)
+        added_put(l->memory, &l->t->added, v, added_token_read(json_at(list, i), false), l->err);
+    return settings_add_tokens(&l->settings, l->memory, &l->t->added, v, l->err);
+}
+
+static bool read_model(loader *l)
+{
+    json stage = json_need(l->description, "model");
+    return !failed(l->err) && subword_read(l->memory, &l->t->model, stage, l->err);
+}
+
+static bool spells_nul(const char *text, size_t size)
+{
+    for (size_t i = 0; i + 6 <= size; i++) {
+        if (text[i] == '\\' && memcmp(text + ++i, "u0000", 5) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool read_tokenizer_json(loader *l, const char *path)
+{
+    arena file_memory = {0};
+    size_t size = 0;
+    const char *text = file_load(&file_memory, path, &size, l->err);
+    text = text ? encoding_to_utf8(&file_memory, path, text, &size, l->err) : NULL;
+    bool has_nul = text && spells_nul(text, size);
+    if (text)
+        l->description = json_parse(&l->scratch, path, text, size, l->err);
+    arena_free(&file_memory);
+    if (!read_model(l))
+        return false;
+    /* json-c ends a key at a NUL, which would give that piece's id to a shorter one. */
+    if (has_nul)
+        return fail(l->err, ERROR_UNSUPPORTED, "%s has a piece with a NUL, which is not supported",
+                    path);
+    return add_tokens(l);
+}
+
+static bool read_vocab_txt(loader *l, const char *path)
+{
+    vocabulary *v = &l->t->model.vocabulary;
+    if (!vocabulary_read_lines(l->memory, v, path, l->err) || !add_tokens(l))
+        return false;
+    l->description = describe_wordpiece(&l->scratch, &l->settings, path, v, &l->t->added, l->err);
+    return read_model(l);
+}
+
+/* The files that can hold a vocabulary. The first that exists is the one used. */
+static const struct source {
+    const char *name;
+    const char *companion;                     /* a second file that belongs with it */
+    bool (*read)(loader *l, const char *path); /* NULL if that is not implemented */
+} sources[] = {
+    {"tokenizer.json", NULL, read_tokenizer_json},
+    {"vocab.txt", NULL, read_vocab_txt},
+    {"vocab.json", "merges.txt"},
+    {"sentencepiece.bpe.model"},
+    {"spiece.model"},
+    {"spm.model"},
+    {"tokenizer.model"},
+};
+
+static bool gather_file(arena *memory, file_finder *find, void *context, const char *name,
+                        string_list *names, error *err)
+{
+    bool found = false;
+    if (failed(err) || !find(context, name, &found, err) || !found)
+        return false;
+    return array_push(memory, names, name) || fail_memory(err);
+}
+
+bool tokenizer_gather(arena *memory, file_finder *find, void *context, string_list *names,
+                      bool *complete, error *err)
+{
+    static const char *const settings[] = {"tokenizer_config.json", "special_tokens_map.json",
+                                           "added_tokens.json"};
+    *complete = false;
+    for (size_t i = 0; i < COUNT_OF(sources) && !*complete; i++) {
+        *complete = gather_file(memory, find, context, sources[i].name, names, err);
+        if (*complete && sources[i].companion)
+            gather_file(memory, find, context, sources[i].companion, names, err);
+    }
+    for (size_t i = 0; i < COUNT_OF(settings); i++)
+        gather_file(memory, find, context, settings[i], names, err);
+    return !failed(err);
+}
+
+static bool read_source(loader *l, const char *folder)
+{
+    for (const struct source *source = sources; source < sources + COUNT_OF(sources); source++) {
+        const char *path = path_join(&l->scratch, folder, source->name);
+        if (!path)
+            return fail_memory(l->err);
+        if (!path_is_file(path))
+            continue;
+        if (!source->read)
+            return fail(l->err, ERROR_UNSUPPORTED,
+                        "%s is a kind of tokenizer that is not supported"
+                        "\nSupported: WordPiece, from tokenizer.json or vocab.txt.",
+                        path);
+        bool is_json = source->read == read_tokenizer_json;
+        return settings_read(&l->scratch, folder, is_json, &l->settings, l->err) &&
+               source->read(l, path);
+    }
+    return fail(l->err, ERROR_NOT_FOUND,
+                "%s has no tokenizer: neither tokenizer.json nor vocab.txt is there\n"
+                "Save the tokenizer beside the model, with its save_pretrained.",
+                folder);
+}
+
+static bool read_stages(loader *l)
+{
+    tokenizer *t = l->t;
+    json root = l->description;
+    settings_override_normalizer(&l->settings, json_get(root, "normalizer"));
+    return normalizer_read(l->memory, &t->normalizer, json_get(root, "normalizer"), l->err) &&
+           pre_tokenizer_read(l->memory, &t->pre_tokenizer, json_get(root, "pre_tokenizer"),
+                              l->err) &&
+           post_processor_read(l->memory, &t->post, json_get(root, "post_processor"), l->err) &&
+           added_finish(l->memory, &t->added, &t->normalizer, l->err);
+}
+
+static bool keep_description(loader *l)
+{
+    static const char *const keys[] = {"normalizer", "pre_tokenizer", "post_processor", "decoder"};
+    json kept = json_new_object(&l->scratch, l->err);
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        json_put(kept, keys[i], json_get(l->description, keys[i]));
+    l->t->description = json_print(l->memory, kept, JSON_ONE_LINE);
+    return l->t->description != NULL;
+}
+
+/* The padding and truncation of tokenizer.json are not applied; they only supply defaults. */
+static bool read_limits(loader *l)
+{
+    tokenizer *t = l->t;
+    t->max_length = settings_max_length(&l->settings);
+
+    json side = json_get(l->settings.config, "truncation_side");
+    if (!json_present(side))
+        side = json_get(json_get(l->description, "truncation"), "direction");
+    const char *name = json_as_string(side, "right");
+    t->truncate_left = text_in(name, TEXTS("left", "Left"));
+    if (!t->truncate_left && !text_in(name, TEXTS("right", "Right")))
+        json_complain(side, ERROR_INPUT, "should be \"left\" or \"right\", not \"%s\"", name);
+
+    const char *pad = settings_special(&l->settings, "pad_token");
+    if (!pad)
+        pad = json_as_string(json_get(json_get(l->description, "padding"), "pad_token"), "");
+    const added_token *added = map_get(&t->added.by_content, pad);
+    t->pad_id = added ? added->id : trie_get(&t->model.vocabulary.ids, pad);
+    return !failed(l->err);
+}
+
+static size_t size_with_slots(size_t size, const slot_list *slots)
+{
+    for (size_t i = 0; i < slots->count; i++)
+        size = max_size(size, (size_t)slots->items[i].id + 1);
+    return size;
+}
+
+/* Blank lines that an editor left at the end of vocab.txt do not count: no text has their ids. */
+static size_t count_ids(const tokenizer *t)
+{
+    const vocabulary *v = &t->model.vocabulary;
+    size_t size = v->size;
+    while (size > 0 && (!v->pieces[size - 1] || !*v->pieces[size - 1]))
+        size--;
+    for (size_t i = 0; i < t->added.list.count; i++)
+        size = max_size(size, (size_t)t->added.list.items[i]->id + 1);
+    return size_with_slots(size_with_slots(size, &t->post.single), &t->post.pair);
+}
+
+tokenizer *tokenizer_load(arena *memory, const char *folder, error *err)
+{
+    loader l = {memory, .t = arena_new(memory, tokenizer, 1), .err = err};
+    if (!l.t)
+        return no_memory(err);
+    bool ok = read_source(&l, folder) && read_stages(&l) && keep_description(&l) && read_limits(&l);
+    arena_free(&l.scratch);
+    if (!ok)
+        return NULL;
+    l.t->size = count_ids(l.t);
+    return l.t;
+}

@@ -1,0 +1,170 @@
+#include "tokenizer/normalizer.h"
+
+#include "tokenizer/kind.h"
+
+enum { DOTTED_CAPITAL_I = 0x130, COMBINING_DOT = 0x307 };
+enum { STRIP_LEFT = 1, STRIP_RIGHT = 2 };
+
+/* Drops the letters that have the trait `option`. */
+static bool drop(const normalizer_step *step, arena *scratch, letters *text)
+{
+    (void)scratch;
+    size_t kept = 0;
+    for (size_t i = 0; i < text->count; i++) {
+        if (!(text->items[i].traits & step->option))
+            text->items[kept++] = text->items[i];
+    }
+    text->count = kept;
+    return true;
+}
+
+static bool plain_spaces(const normalizer_step *step, arena *scratch, letters *text)
+{
+    (void)step, (void)scratch;
+    for (letter *next = text->items; next < text->items + text->count; next++) {
+        if (next->code != ' ' && next->traits & TRAIT_SPACE)
+            *next = letter_replace(*next, ' ');
+    }
+    return true;
+}
+
+static bool space_chinese(const normalizer_step *step, arena *scratch, letters *text)
+{
+    (void)step;
+    size_t chinese = letters_count(*text, TRAIT_CHINESE);
+    if (chinese == 0)
+        return true;
+    letters spaced = {arena_new(scratch, letter, text->count + 2 * chinese), 0};
+    if (!spaced.items)
+        return false;
+    for (size_t i = 0; i < text->count; i++) {
+        letter next = text->items[i];
+        if (next.traits & TRAIT_CHINESE) {
+            spaced.items[spaced.count++] = letter_replace(next, ' ');
+            spaced.items[spaced.count++] = next;
+            next = letter_replace(next, ' ');
+        }
+        spaced.items[spaced.count++] = next;
+    }
+    *text = spaced;
+    return true;
+}
+
+/* Letter by letter, so a final sigma gets no special form. One capital becomes two letters. */
+static bool lowercase(const normalizer_step *step, arena *scratch, letters *text)
+{
+    (void)step;
+    size_t extra = 0;
+    for (size_t i = 0; i < text->count; i++)
+        extra += text->items[i].code == DOTTED_CAPITAL_I;
+    letters lower = {extra > 0 ? arena_new(scratch, letter, text->count + extra) : text->items, 0};
+    if (!lower.items)
+        return false;
+    for (size_t i = 0; i < text->count; i++) {
+        letter next = text->items[i];
+        if (next.code == DOTTED_CAPITAL_I) {
+            lower.items[lower.count++] = letter_replace(next, 'i');
+            next = letter_replace(next, COMBINING_DOT);
+        } else if (next.traits & TRAIT_CAPITAL) {
+            next = letter_replace(next, unicode_lower(next.code));
+        }
+        lower.items[lower.count++] = next;
+    }
+    *text = lower;
+    return true;
+}
+
+static bool to_form(const normalizer_step *step, arena *scratch, letters *text)
+{
+    return letters_to_form(scratch, text, (unicode_form)step->option);
+}
+
+static bool strip(const normalizer_step *step, arena *scratch, letters *text)
+{
+    (void)scratch;
+    size_t start = 0;
+    size_t end = text->count;
+    while (step->option & STRIP_LEFT && start < end && text->items[start].traits & TRAIT_SPACE)
+        start++;
+    while (step->option & STRIP_RIGHT && start < end && text->items[end - 1].traits & TRAIT_SPACE)
+        end--;
+    *text = letters_slice(*text, start, end);
+    return true;
+}
+
+static bool add(arena *memory, normalizer *steps, normalizer_step step, error *err)
+{
+    return array_push(memory, steps, step) || fail_memory(err);
+}
+
+static bool read_bert(arena *memory, normalizer *steps, json stage, error *err)
+{
+    bool lower = json_as_bool(json_get(stage, "lowercase"), true);
+    if (json_as_bool(json_get(stage, "clean_text"), true)) {
+        add(memory, steps, (normalizer_step){drop, TRAIT_CONTROL}, err);
+        add(memory, steps, (normalizer_step){plain_spaces}, err);
+    }
+    if (json_as_bool(json_get(stage, "handle_chinese_chars"), true))
+        add(memory, steps, (normalizer_step){space_chinese}, err);
+    if (json_as_bool(json_get(stage, "strip_accents"), lower)) {
+        add(memory, steps, (normalizer_step){to_form, FORM_NFD}, err);
+        add(memory, steps, (normalizer_step){drop, TRAIT_NONSPACING}, err);
+    }
+    if (lower)
+        add(memory, steps, (normalizer_step){lowercase}, err);
+    return !failed(err);
+}
+
+static bool read_strip(arena *memory, normalizer *steps, json stage, error *err)
+{
+    normalizer_step step = {strip};
+    if (json_as_bool(json_need(stage, "strip_left"), false))
+        step.option |= STRIP_LEFT;
+    if (json_as_bool(json_need(stage, "strip_right"), false))
+        step.option |= STRIP_RIGHT;
+    return add(memory, steps, step, err) && !failed(err);
+}
+
+static bool read_sequence(arena *memory, normalizer *steps, json stage, error *err)
+{
+    json members = json_need(stage, "normalizers");
+    for (size_t i = 0; i < json_count(members) && !failed(err); i++)
+        normalizer_read(memory, steps, json_at(members, i), err);
+    return !failed(err);
+}
+
+/* A kind without options is a step; any other has a function that adds its steps. */
+static const struct normalizer_kind {
+    const char *name;
+    bool (*read)(arena *memory, normalizer *steps, json stage, error *err);
+    normalizer_step step;
+} kinds[] = {
+    {"BertNormalizer", read_bert},
+    {"Lowercase", .step = {lowercase}},
+    {"NFC", .step = {to_form, FORM_NFC}},
+    {"NFD", .step = {to_form, FORM_NFD}},
+    {"NFKC", .step = {to_form, FORM_NFKC}},
+    {"NFKD", .step = {to_form, FORM_NFKD}},
+    {"Sequence", read_sequence},
+    {"Strip", read_strip},
+    {"StripAccents", .step = {drop, TRAIT_MARK}},
+};
+
+bool normalizer_read(arena *memory, normalizer *steps, json stage, error *err)
+{
+    if (!json_present(stage))
+        return true;
+    const struct normalizer_kind *kind = kind_of(kinds, stage);
+    if (!kind)
+        return false;
+    return kind->read ? kind->read(memory, steps, stage, err) : add(memory, steps, kind->step, err);
+}
+
+bool normalizer_apply(const normalizer *steps, arena *scratch, letters *text)
+{
+    for (size_t i = 0; i < steps->count; i++) {
+        if (!steps->items[i].apply(&steps->items[i], scratch, text))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,19 @@
+/* Normalisers. Whatever tokenizer.json nests becomes one flat list of steps. */
+#pragma once
+
+#include "tokenizer/unicode.h"
+#include "json/json.h"
+
+typedef struct normalizer_step {
+    /* Changes the letters in place, or points `text` at new ones. False when memory runs out. */
+    bool (*apply)(const struct normalizer_step *step, arena *scratch, letters *text);
+    uint32_t option;
+} normalizer_step;
+
+/* Start from {0}, which changes nothing. */
+typedef ARRAY(normalizer_step) normalizer;
+
+bool normalizer_read(arena *memory, normalizer *steps, json stage, error *err);
+
+/* False when memory runs out. */
+bool normalizer_apply(const normalizer *steps, arena *scratch, letters *text);

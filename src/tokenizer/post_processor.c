@@ -1,0 +1,179 @@
+#include "tokenizer/post_processor.h"
+
+#include "base/text.h"
+#include "tokenizer/kind.h"
+
+static int32_t read_number(json value)
+{
+    int64_t number = json_as_int(value, 0);
+    if (number >= 0 && number < INT32_MAX)
+        return (int32_t)number;
+    json_complain(value, ERROR_INPUT, "is out of range");
+    return 0;
+}
+
+static template_slot text_slot(int32_t sequence, int32_t type_id)
+{
+    return (template_slot){sequence, 0, type_id};
+}
+
+/* From ["[SEP]", 102]. */
+static template_slot special_slot(json stage, const char *key, int32_t type_id)
+{
+    json both = json_need(stage, key);
+    if (!json_present(json_at(both, 1)))
+        json_complain(both, ERROR_INPUT, "should be a token and its id");
+    return (template_slot){-1, read_number(json_at(both, 1)), type_id};
+}
+
+static bool add_slots(arena *memory, slot_list *list, const template_slot *slots, size_t count,
+                      error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!array_push(memory, list, slots[i]))
+            return fail_memory(err);
+    }
+    return !failed(err);
+}
+
+/* For a pair's template whose first `single` slots are the template of one text. */
+static bool add_both(arena *memory, post_processor *post, const template_slot *slots, size_t single,
+                     size_t pair, error *err)
+{
+    return add_slots(memory, &post->single, slots, single, err) &&
+           add_slots(memory, &post->pair, slots, pair, err);
+}
+
+static bool read_bert(arena *memory, post_processor *post, json stage, error *err)
+{
+    template_slot cls = special_slot(stage, "cls", 0);
+    template_slot sep = special_slot(stage, "sep", 0);
+    template_slot slots[] = {cls, text_slot(0, 0), sep, text_slot(1, 1), {-1, sep.id, 1}};
+    return add_both(memory, post, slots, 3, COUNT_OF(slots), err);
+}
+
+static bool read_roberta(arena *memory, post_processor *post, json stage, error *err)
+{
+    post->trim_offsets = json_as_bool(json_get(stage, "trim_offsets"), true);
+    post->keep_prefix_space = json_as_bool(json_get(stage, "add_prefix_space"), true);
+    template_slot cls = special_slot(stage, "cls", 0);
+    template_slot sep = special_slot(stage, "sep", 0);
+    template_slot slots[] = {cls, text_slot(0, 0), sep, sep, text_slot(1, 0), sep};
+    return add_both(memory, post, slots, 3, COUNT_OF(slots), err);
+}
+
+static template_slot read_text_slot(json item, bool paired)
+{
+    json name = json_need(item, "id");
+    bool second = paired && text_equal(json_as_string(name, NULL), "B");
+    if (!second && !text_equal(json_as_string(name, NULL), "A"))
+        json_complain(name, ERROR_INPUT, "should be \"A\"%s", paired ? " or \"B\"" : "");
+    return text_slot(second, read_number(json_get(item, "type_id")));
+}
+
+static bool read_slots(arena *memory, slot_list *list, json stage, bool paired, error *err)
+{
+    json items = json_need(stage, paired ? "pair" : "single");
+    for (size_t i = 0; i < json_count(items) && !failed(err); i++) {
+        json item = json_at(items, i);
+        if (json_has(item, "Sequence")) {
+            template_slot slot = read_text_slot(json_need(item, "Sequence"), paired);
+            add_slots(memory, list, &slot, 1, err);
+            continue;
+        }
+        item = json_need(item, "SpecialToken");
+        const char *name = json_as_string(json_need(item, "id"), "");
+        json ids = json_need(json_need(json_need(stage, "special_tokens"), name), "ids");
+        template_slot slot = {-1, 0, read_number(json_get(item, "type_id"))};
+        for (size_t k = 0; k < json_count(ids); k++) {
+            slot.id = read_number(json_at(ids, k));
+            add_slots(memory, list, &slot, 1, err);
+        }
+    }
+    return !failed(err);
+}
+
+static bool read_template(arena *memory, post_processor *post, json stage, error *err)
+{
+    return read_slots(memory, &post->single, stage, false, err) &&
+           read_slots(memory, &post->pair, stage, true, err);
+}
+
+static const struct post_processor_kind {
+    const char *name;
+    bool (*read)(arena *memory, post_processor *post, json stage, error *err);
+} kinds[] = {
+    {"BertProcessing", read_bert},
+    {"RobertaProcessing", read_roberta},
+    {"TemplateProcessing", read_template},
+};
+
+bool post_processor_read(arena *memory, post_processor *post, json stage, error *err)
+{
+    if (!json_present(stage)) {
+        template_slot slots[] = {text_slot(0, 0), text_slot(1, 1)};
+        return add_both(memory, post, slots, 1, COUNT_OF(slots), err);
+    }
+    const struct post_processor_kind *kind = kind_of(kinds, stage);
+    return kind && kind->read(memory, post, stage, err);
+}
+
+size_t post_processor_extra(const post_processor *post, bool paired)
+{
+    const slot_list *slots = paired ? &post->pair : &post->single;
+    size_t count = 0;
+    for (size_t i = 0; i < slots->count; i++)
+        count += slots->items[i].sequence < 0;
+    return count;
+}
+
+static bool inside_letter(char byte)
+{
+    return ((unsigned char)byte & 0xC0) == 0x80;
+}
+
+/* Moves each end inwards by a number of code points. */
+static void trim(token *t, const char *text, size_t leading, size_t trailing)
+{
+    for (; leading > 0 && t->from < t->to; leading--) {
+        do
+            t->from++;
+        while (t->from < t->to && inside_letter(text[t->from]));
+    }
+    for (; trailing > 0 && t->from < t->to; trailing--) {
+        do
+            t->to--;
+        while (inside_letter(text[t->to]));
+    }
+}
+
+static void add_text(const post_processor *post, template_slot slot, excerpt text, token_list *out)
+{
+    for (size_t i = 0; i < text.count; i++) {
+        sequence_token next = text.of->tokens.items[text.start + i];
+        token *added = &out->items[out->count++];
+        *added = (token){next.id, slot.type_id, slot.sequence, next.word, next.from, next.to};
+        bool is_prefix = post->keep_prefix_space && next.leading == 1 && (i == 0 || next.from == 0);
+        trim(added, text.of->text, is_prefix ? 0 : next.leading, next.trailing);
+    }
+}
+
+bool post_processor_apply(const post_processor *post, arena *memory, const excerpt texts[2],
+                          token_list *tokens)
+{
+    const slot_list *slots = texts[1].of ? &post->pair : &post->single;
+    size_t count = 0;
+    for (size_t i = 0; i < slots->count; i++)
+        count += slots->items[i].sequence < 0 ? 1 : texts[slots->items[i].sequence].count;
+    *tokens = (token_list){arena_new(memory, token, count), 0};
+    if (!tokens->items)
+        return false;
+    for (size_t i = 0; i < slots->count; i++) {
+        template_slot slot = slots->items[i];
+        if (slot.sequence < 0)
+            tokens->items[tokens->count++] = (token){slot.id, slot.type_id, -1, -1};
+        else
+            add_text(post, slot, texts[slot.sequence], tokens);
+    }
+    return true;
+}

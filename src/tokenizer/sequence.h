@@ -1,0 +1,26 @@
+/* The tokens of one text, before truncation and the template. */
+#pragma once
+
+#include "tokenizer/unicode.h"
+
+typedef struct sequence_token {
+    int32_t id;
+    int32_t word;
+    uint32_t from, to;
+    /* How many spaces its spelling starts and ends with, where offsets are to be trimmed. */
+    uint32_t leading, trailing;
+} sequence_token;
+
+typedef struct token_sequence {
+    arena *scratch;
+    const char *text;
+    ARRAY(sequence_token) tokens;
+    int32_t word; /* the number of the word being cut */
+} token_sequence;
+
+/* `source` is not empty. False when memory runs out. */
+static inline bool sequence_add(token_sequence *s, int32_t id, letters source)
+{
+    sequence_token next = {id, s->word, source.items[0].from, source.items[source.count - 1].to};
+    return array_push(s->scratch, &s->tokens, next);
+}

@@ -1,0 +1,269 @@
+#include "tokenizer/settings.h"
+
+#include <stdlib.h>
+
+#include "base/checked.h"
+#include "base/text.h"
+#include "json/write.h"
+
+static const char *const bert_classes[] = {"Bert",
+                                           "ConvBert",
+                                           "DistilBert",
+                                           "DPRContextEncoder",
+                                           "DPRQuestionEncoder",
+                                           "DPRReader",
+                                           "Electra",
+                                           "LayoutLM",
+                                           "Lxmert",
+                                           "MobileBert",
+                                           "Realm",
+                                           "RetriBert",
+                                           "SqueezeBert",
+                                           NULL};
+static const char *const bert_types[] = {"bert",          "convbert",   "distilbert",  "dpr",
+                                         "electra",       "ernie",      "layoutlm",    "lxmert",
+                                         "megatron-bert", "mobilebert", "nezha",       "qdqbert",
+                                         "realm",         "retribert",  "squeezebert", NULL};
+static const char *const mpnet_classes[] = {"MPNet", NULL};
+static const char *const mpnet_types[] = {"mpnet", NULL};
+
+/* The first is assumed for a vocab.txt about which nothing is said. */
+static const tokenizer_family families[] = {
+    {bert_classes, bert_types, NULL, NULL, "[UNK]", "[SEP]", "[PAD]", "[CLS]", "[MASK]"},
+    {mpnet_classes, mpnet_types, "<s>", "</s>", "[UNK]", "</s>", "<pad>", "<s>", "<mask>",
+     .mask_takes_space = true, .two_separators = true},
+};
+
+/* These run Python code that no tokenizer.json describes, even where one lies beside them. */
+static const char *const python_classes[] = {"BertJapanese", "Bertweet", "CpmAnt",     "Esm",
+                                             "Flaubert",     "Phobert",  "ProphetNet", "RoCBert",
+                                             "RoFormer",     "Tapas",    "XLM",        NULL};
+static const char *const python_types[] = {
+    "cpmant", "esm", "flaubert", "prophetnet", "roc_bert", "roformer", "tapas", "xlm", NULL};
+
+static bool class_in(const char *name, const char *const *stems)
+{
+    for (; *stems; stems++) {
+        if (text_starts_with(name, *stems) &&
+            text_in(name + strlen(*stems), TEXTS("Tokenizer", "TokenizerFast")))
+            return true;
+    }
+    return false;
+}
+
+static void choose_by_class(tokenizer_settings *s, json stated, bool has_tokenizer_json)
+{
+    const char *name = json_as_string(stated, "");
+    for (size_t i = 0; i < COUNT_OF(families); i++) {
+        if (class_in(name, families[i].classes)) {
+            s->family = &families[i];
+            return;
+        }
+    }
+    bool custom = json_present(json_get(s->config, "auto_map"));
+    if (!has_tokenizer_json || custom || class_in(name, python_classes))
+        json_complain(stated, ERROR_UNSUPPORTED, "is %s, which is not supported%s", name,
+                      custom || class_in(name, python_classes) ? "" : " without a tokenizer.json");
+}
+
+static void choose_by_model(tokenizer_settings *s, json stated, bool has_tokenizer_json)
+{
+    const char *name = json_as_string(stated, NULL);
+    if (!name) {
+        s->family = has_tokenizer_json ? NULL : &families[0];
+        return;
+    }
+    for (size_t i = 0; i < COUNT_OF(families); i++) {
+        if (text_in(name, families[i].model_types)) {
+            s->family = &families[i];
+            return;
+        }
+    }
+    if (!has_tokenizer_json || text_in(name, python_types))
+        json_complain(stated, ERROR_UNSUPPORTED,
+                      "is %s, whose own tokenizer is not supported\nIf the model uses BERT's, set "
+                      "\"tokenizer_class\": \"BertTokenizer\" in tokenizer_config.json.",
+                      name);
+}
+
+bool settings_read(arena *scratch, const char *folder, bool has_tokenizer_json,
+                   tokenizer_settings *settings, error *err)
+{
+    tokenizer_settings s = {0};
+    s.config = json_load_optional(scratch, folder, "tokenizer_config.json", err);
+    if (!json_has(s.config, "added_tokens_decoder")) {
+        s.special_map = json_load_optional(scratch, folder, "special_tokens_map.json", err);
+        s.added_ids = json_load_optional(scratch, folder, "added_tokens.json", err);
+    }
+    json stated = json_get(s.config, "tokenizer_class");
+    json model = {0};
+    if (!json_present(stated)) {
+        model = json_load_optional(scratch, folder, "config.json", err);
+        stated = json_get(model, "tokenizer_class");
+    }
+    if (json_present(stated))
+        choose_by_class(&s, stated, has_tokenizer_json);
+    else
+        choose_by_model(&s, json_get(model, "model_type"), has_tokenizer_json);
+    *settings = s;
+    return !failed(err);
+}
+
+/* In the order in which Transformers gives ids to those that the vocabulary lacks. */
+static const char *const special_keys[] = {"bos_token", "eos_token", "unk_token", "sep_token",
+                                           "pad_token", "cls_token", "mask_token"};
+
+static const char *default_special(const tokenizer_family *f, const char *key)
+{
+    const char *defaults[] = {f->bos, f->eos, f->unk, f->sep, f->pad, f->cls, f->mask};
+    for (size_t i = 0; i < COUNT_OF(special_keys); i++) {
+        if (text_equal(key, special_keys[i]) && defaults[i])
+            return defaults[i];
+    }
+    return "";
+}
+
+/* Its content is empty if there is none. */
+static added_token special_token(const tokenizer_settings *s, const char *key)
+{
+    json source = json_has(s->special_map, key) ? s->special_map : s->config;
+    json value = json_get(source, key);
+    added_token found = added_token_read(value, true);
+    if (s->family && !json_has(source, key))
+        found.content = default_special(s->family, key);
+    if (s->family && json_kind_of(value) != JSON_OBJECT && text_equal(key, "mask_token"))
+        found.lstrip = s->family->mask_takes_space;
+    return found;
+}
+
+const char *settings_special(const tokenizer_settings *settings, const char *key)
+{
+    const char *content = special_token(settings, key).content;
+    return *content ? content : NULL;
+}
+
+typedef struct adder {
+    arena *memory, *scratch;
+    added_tokens *added;
+    const vocabulary *vocabulary;
+    ARRAY(added_token) specials;
+    map special_names;
+    error *err;
+} adder;
+
+static void note_special(adder *a, added_token special)
+{
+    if (!array_push(a->scratch, &a->specials, special) ||
+        !map_put(a->scratch, &a->special_names, special.content, a))
+        no_memory(a->err);
+}
+
+/* A list, or an object whose keys are the tokens' roles. */
+static void note_specials(adder *a, json several)
+{
+    if (json_kind_of(several) == JSON_OBJECT) {
+        for (json_member m = json_first(several); m.key; m = json_next(m))
+            note_special(a, added_token_read(m.value, true));
+        return;
+    }
+    for (size_t i = 0; i < json_count(several); i++)
+        note_special(a, added_token_read(json_at(several, i), true));
+}
+
+static void add_if_new(adder *a, added_token wanted)
+{
+    if (!map_get(&a->added->by_content, wanted.content))
+        added_put(a->memory, a->added, a->vocabulary, wanted, a->err);
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+    const added_token *a = left;
+    const added_token *b = right;
+    return a->id != b->id ? (a->id > b->id) - (a->id < b->id) : strcmp(a->content, b->content);
+}
+
+/* A member of added_tokens_decoder ("7": {"content": "x"}) or of added_tokens.json ("x": 7). */
+static added_token read_numbered(const adder *a, json object, json_member m, bool keyed_by_id)
+{
+    added_token read = {m.key};
+    int64_t id = 0;
+    if (keyed_by_id) {
+        char *end = NULL;
+        id = strtoll(m.key, &end, 10);
+        id = end == m.key || *end ? -1 : id;
+        read = added_token_read(m.value, false);
+    } else {
+        id = json_as_int(m.value, -1);
+    }
+    read.special |= map_get(&a->special_names, read.content) != NULL;
+    if (!keyed_by_id)
+        read.normalized = !read.special;
+    if (id < 0 || id > INT32_MAX)
+        json_complain(object, ERROR_INPUT, "has no valid id for \"%s\"", read.content);
+    read.id = (int32_t)id;
+    return read;
+}
+
+/* added_tokens_decoder overrides the flags of tokenizer.json; the older added_tokens.json has none.
+ */
+static void add_numbered(adder *a, json object, bool keyed_by_id)
+{
+    ARRAY(added_token) list = {0};
+    for (json_member m = json_first(object); m.key; m = json_next(m)) {
+        if (!array_push(a->scratch, &list, read_numbered(a, object, m, keyed_by_id)))
+            no_memory(a->err);
+    }
+    if (list.count > 0)
+        qsort(list.items, list.count, sizeof(added_token), compare_ids);
+    for (size_t i = 0; i < list.count; i++) {
+        if (keyed_by_id)
+            added_put(a->memory, a->added, a->vocabulary, list.items[i], a->err);
+        else
+            add_if_new(a, list.items[i]);
+    }
+}
+
+bool settings_add_tokens(const tokenizer_settings *settings, arena *memory, added_tokens *added,
+                         const vocabulary *v, error *err)
+{
+    arena scratch = {0};
+    adder a = {memory, &scratch, added, v, .err = err};
+    for (size_t i = 0; i < COUNT_OF(special_keys); i++)
+        note_special(&a, special_token(settings, special_keys[i]));
+    note_specials(&a, json_get(settings->config, "additional_special_tokens"));
+    note_specials(&a, json_get(settings->special_map, "additional_special_tokens"));
+    note_specials(&a, json_get(settings->config, "extra_special_tokens"));
+
+    add_numbered(&a, json_get(settings->config, "added_tokens_decoder"), true);
+    add_numbered(&a, settings->added_ids, false);
+    for (size_t i = 0; i < a.specials.count; i++)
+        add_if_new(&a, a.specials.items[i]);
+    added->ignore_special = json_as_bool(json_get(settings->config, "split_special_tokens"), false);
+    arena_free(&scratch);
+    return !failed(err);
+}
+
+void settings_override_normalizer(const tokenizer_settings *settings, json stage)
+{
+    if (!settings->family ||
+        !text_equal(json_as_string(json_get(stage, "type"), NULL), "BertNormalizer"))
+        return;
+    json config = settings->config;
+    json_put_bool(stage, "lowercase", json_as_bool(json_get(config, "do_lower_case"), true));
+    json_put_bool(stage, "handle_chinese_chars",
+                  json_as_bool(json_get(config, "tokenize_chinese_chars"), true));
+    json strip = json_get(config, "strip_accents");
+    if (json_present(strip))
+        json_put_bool(stage, "strip_accents", json_as_bool(strip, false));
+    else
+        json_put_null(stage, "strip_accents");
+}
+
+size_t settings_max_length(const tokenizer_settings *settings)
+{
+    const char *key =
+        json_has(settings->config, "model_max_length") ? "model_max_length" : "max_len";
+    int64_t limit = json_as_int(json_get(settings->config, key), 0);
+    return limit > 0 && limit < INT32_MAX ? (size_t)limit : 0; /* "no limit" is written as 1e30 */
+}

@@ -1,0 +1,124 @@
+#include "tokenizer/vocabulary.h"
+
+#include <string.h>
+
+#include "base/checked.h"
+#include "os/encoding.h"
+#include "os/file.h"
+
+/* Far beyond any real vocabulary; it keeps a damaged id from claiming gigabytes. */
+enum { ID_LIMIT = 1 << 24 };
+
+/* Of two equal pieces the later one wins, as in a Python dict. */
+static bool add_piece(arena *memory, vocabulary *v, const char *piece, size_t id)
+{
+    v->distinct += trie_get(&v->ids, piece) < 0;
+    v->pieces[id] = piece;
+    return trie_put(memory, &v->ids, piece, (int32_t)id);
+}
+
+/* Lines end as in Python's text files: with LF, CR LF or CR. */
+static size_t line_length(const char *line, size_t *with_ending)
+{
+    size_t length = strcspn(line, "\r\n");
+    *with_ending = length + (line[length] == '\r');
+    *with_ending += line[*with_ending] == '\n';
+    return length;
+}
+
+static char *load_text(arena *memory, const char *path, error *err)
+{
+    arena scratch = {0};
+    size_t size = 0;
+    const char *bytes = file_load(&scratch, path, &size, err);
+    const char *text = bytes ? encoding_to_utf8(&scratch, path, bytes, &size, err) : NULL;
+    char *kept = NULL;
+    if (text && size == 0)
+        error_set(err, ERROR_INPUT, "%s is empty", path);
+    else if (text && memchr(text, '\0', size))
+        error_set(err, ERROR_INPUT, "%s is not text: it holds a NUL\nSave it as UTF-8.", path);
+    else if (text)
+        kept = arena_strndup(memory, text, size);
+    arena_free(&scratch);
+    return kept ? kept : no_memory(err);
+}
+
+bool vocabulary_read_lines(arena *memory, vocabulary *v, const char *path, error *err)
+{
+    char *text = load_text(memory, path, err);
+    if (!text)
+        return false;
+    size_t step = 0;
+    for (const char *line = text; *line; line += step, v->size++)
+        line_length(line, &step);
+    if (v->size > ID_LIMIT)
+        return fail(err, ERROR_INPUT, "%s has too many lines to be a vocabulary", path);
+    v->pieces = arena_new(memory, const char *, v->size);
+    if (!v->pieces)
+        return fail_memory(err);
+
+    /* A blank line is a piece that no text matches, and takes an id like any other. */
+    size_t blanks = 0;
+    for (size_t id = 0; id < v->size; id++, text += step) {
+        text[line_length(text, &step)] = '\0';
+        if (*text == '\0' && blanks++ > 0)
+            continue;
+        if (!add_piece(memory, v, text, id))
+            return fail_memory(err);
+    }
+    return true;
+}
+
+bool vocabulary_read_object(arena *memory, vocabulary *v, json object, error *err)
+{
+    for (json_member m = json_first(object); m.key && !failed(err); m = json_next(m)) {
+        int64_t id = json_as_int(m.value, -1);
+        if (id < 0 || id >= ID_LIMIT)
+            json_complain(object, ERROR_INPUT, "gives \"%s\" no id from 0 to %d", m.key,
+                          ID_LIMIT - 1);
+        else
+            v->size = max_size(v->size, (size_t)id + 1);
+    }
+    if (failed(err))
+        return false;
+    v->pieces = arena_new(memory, const char *, v->size);
+    if (!v->pieces)
+        return fail_memory(err);
+    for (json_member m = json_first(object); m.key; m = json_next(m)) {
+        const char *piece = arena_strdup(memory, m.key);
+        if (!piece || !add_piece(memory, v, piece, (size_t)json_as_int(m.value, 0)))
+            return fail_memory(err);
+    }
+    return true;
+}
+
+static void write_string(buffer *out, const char *text)
+{
+    buffer_append(out, "\"", 1);
+    for (; *text; text++) {
+        if (*text == '"' || *text == '\\')
+            buffer_printf(out, "\\%c", *text);
+        else if ((unsigned char)*text < 0x20)
+            buffer_printf(out, "\\u%04x", (unsigned)*text);
+        else
+            buffer_append(out, text, 1);
+    }
+    buffer_append(out, "\"", 1);
+}
+
+/* Written directly: a JSON tree of a large vocabulary takes ten times the memory of its text. */
+void vocabulary_write_object(const vocabulary *v, buffer *out)
+{
+    const char *separator = "";
+    buffer_printf(out, "{");
+    for (size_t id = 0; id < v->size; id++) {
+        const char *piece = v->pieces[id];
+        if (!piece || (*piece && trie_get(&v->ids, piece) != (int32_t)id))
+            continue;
+        buffer_printf(out, "%s\n      ", separator);
+        write_string(out, piece);
+        buffer_printf(out, ": %zu", id);
+        separator = ",";
+    }
+    buffer_printf(out, "\n    }");
+}

@@ -1,0 +1,79 @@
+/* WordPiece: take the longest piece that fits, again and again (Wu et al. 2016, section 4.1). */
+#include "tokenizer/subword.h"
+
+#include "json/write.h"
+
+typedef struct wordpiece {
+    int32_t unknown;
+    const char *prefix;     /* of the pieces that continue a word */
+    trie_node continuation; /* where that prefix leads */
+    size_t longest_word;
+} wordpiece;
+
+bool wordpiece_read(arena *memory, subword_model *model, json stage, error *err)
+{
+    vocabulary *v = &model->vocabulary;
+    if (!v->pieces && !vocabulary_read_object(memory, v, json_need(stage, "vocab"), err))
+        return false;
+    const char *unknown = json_as_string(json_get(stage, "unk_token"), "[UNK]");
+    const char *prefix = json_as_string(json_get(stage, "continuing_subword_prefix"), "##");
+    json longest = json_get(stage, "max_input_chars_per_word");
+
+    wordpiece *state = arena_new(memory, wordpiece, 1);
+    prefix = arena_strdup(memory, prefix);
+    if (!state || !prefix)
+        return fail_memory(err);
+    *state = (wordpiece){trie_get(&v->ids, unknown), prefix, trie_walk(&v->ids, prefix),
+                         (size_t)json_as_int(longest, 100)};
+    model->state = state;
+    if (json_as_int(longest, 100) < 0)
+        json_complain(longest, ERROR_INPUT, "should not be negative");
+    if (state->unknown < 0)
+        json_complain(stage, ERROR_INPUT, "lacks its piece for unknown words, \"%s\"", unknown);
+    return !failed(err);
+}
+
+bool wordpiece_cut(const subword_model *model, letters word, token_sequence *out)
+{
+    const wordpiece *state = model->state;
+    if (word.count > state->longest_word)
+        return sequence_add(out, state->unknown, word);
+    size_t before = out->tokens.count;
+    for (size_t at = 0; at < word.count;) {
+        int32_t id = 0;
+        size_t length = trie_longest(&model->vocabulary.ids, at ? state->continuation : TRIE_ROOT,
+                                     letters_slice(word, at, word.count), &id);
+        if (length == 0) {
+            out->tokens.count = before;
+            return sequence_add(out, state->unknown, word);
+        }
+        if (!sequence_add(out, id, letters_slice(word, at, at + length)))
+            return false;
+        at += length;
+    }
+    return true;
+}
+
+static const char *quote(arena *scratch, const char *text, error *err)
+{
+    json holder = json_new_array(scratch, err);
+    json_put_string(holder, NULL, text);
+    return json_print(scratch, json_at(holder, 0), JSON_ONE_LINE);
+}
+
+bool wordpiece_write(const subword_model *model, arena *scratch, buffer *out, error *err)
+{
+    const wordpiece *state = model->state;
+    const char *unknown = quote(scratch, model->vocabulary.pieces[state->unknown], err);
+    const char *prefix = quote(scratch, state->prefix, err);
+    if (!unknown || !prefix)
+        return false;
+    buffer_printf(out,
+                  "{\n    \"type\": \"WordPiece\",\n    \"unk_token\": %s,\n"
+                  "    \"continuing_subword_prefix\": %s,\n"
+                  "    \"max_input_chars_per_word\": %zu,\n    \"vocab\": ",
+                  unknown, prefix, state->longest_word);
+    vocabulary_write_object(&model->vocabulary, out);
+    buffer_printf(out, "\n  }");
+    return true;
+}
