@@ -104,9 +104,12 @@ def measure_convert(trial: Trial) -> Any:
     convert = [trial.options.program, "convert", model, "-o", output]
     export = [Path(sys.executable).with_name("optimum-cli"), "export", "onnx", "-m", model]
     export += ["--task", trial.workload.task, "--library-name", "transformers", output]
-    quantize: cost.Command
-    quantize = [sys.executable, "-c", QUANTIZE, output / "model.onnx", output / "int8.onnx"]
-    routes = {"peer": [export, quantize], "quick": [[*convert, "--quick"]], "verified": [convert]}
+    quantize = [sys.executable, "-c", QUANTIZE, f"{output}/model.onnx", f"{output}/int8.onnx"]
+    routes: dict[str, list[cost.Command]] = {
+        "peer": [export, quantize],
+        "quick": [[*convert, "--quick"]],
+        "verified": [convert],
+    }
     costs = cost.race(routes, output, {"HF_HUB_OFFLINE": "1"}, trial.options.repeats)
     return {route: figures._asdict() for route, figures in costs.items()}
 
