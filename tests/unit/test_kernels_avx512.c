@@ -3,6 +3,7 @@
 
 #if __has_include(<simde/x86/avx512.h>)
 #pragma GCC diagnostic ignored "-Wpsabi" /* wide vectors pass only between static functions */
+#define SIMDE_FLOAT32_TYPE float /* else it pastes literals together that clang-tidy rejects */
 #define SIMDE_NO_NATIVE
 #define SIMDE_ENABLE_NATIVE_ALIASES
 #include <simde/x86/avx512.h>
@@ -46,7 +47,6 @@ static int32_t simulated_reduce_max_epi32(__m512i vector)
     return largest;
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): Intel's names */
 #undef _mm512_cvtph_ps
 #undef _mm512_cvtepu16_epi32
 #undef _mm512_cvtps_epi32
@@ -55,7 +55,6 @@ static int32_t simulated_reduce_max_epi32(__m512i vector)
 #define _mm512_cvtepu16_epi32 simulated_cvtepu16_epi32
 #define _mm512_cvtps_epi32 simulated_cvtps_epi32
 #define _mm512_reduce_max_epi32 simulated_reduce_max_epi32
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 #define KERNELS_SIMULATED
 #define kernels_avx512 simulated_avx512

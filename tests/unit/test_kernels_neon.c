@@ -2,6 +2,7 @@
 #include "kernel_checks.h"
 
 #if __has_include(<simde/arm/neon.h>)
+#define SIMDE_FLOAT32_TYPE float /* else it pastes literals together that clang-tidy rejects */
 #define SIMDE_NO_NATIVE
 #define SIMDE_ENABLE_NATIVE_ALIASES
 #include <simde/arm/neon.h>

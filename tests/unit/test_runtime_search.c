@@ -81,7 +81,7 @@ SCRATCH_TEST(the_current_directory_is_never_searched)
 SCRATCH_TEST(a_chosen_place_may_be_a_file_or_a_folder_above_it)
 {
     const char *library = scratch_write(s, "venv" WHEEL, "");
-    for (const char *const *place = TEXTS("venv" WHEEL, "venv", "venv/lib/python3.11/site-packages",
+    for (const char *const *place = TEXTS(library, "venv", "venv/lib/python3.11/site-packages",
                                           "venv/lib/python3.11/site-packages/onnxruntime/",
                                           "venv/lib/python3.11/site-packages/onnxruntime/capi");
          *place; place++) {
