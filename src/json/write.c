@@ -1,5 +1,6 @@
 #include "json/write.h"
 
+#include <float.h>
 #include <json-c/json.h>
 #include <limits.h>
 #include <math.h>
@@ -86,6 +87,8 @@ void json_put_number(json parent, const char *key, double item, int digits)
         json_put_null(parent, key);
         return;
     }
+    if (digits > DBL_DECIMAL_DIG) /* more say nothing, and would not fit */
+        digits = DBL_DECIMAL_DIG;
     char spelled[40];
     int length = snprintf(spelled, sizeof spelled - 2, "%.*g", digits, item);
     char *comma = strchr(spelled, ','); /* the calling program may have set a locale */

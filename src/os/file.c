@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/checked.h"
+#include "os/path.h"
 
 static void release_file(void *resource)
 {
@@ -157,6 +158,8 @@ bool file_save(const char *path, const void *bytes, size_t size, error *err)
 
 bool file_copy(const char *from, const char *to, error *err)
 {
+    if (path_same(from, to)) /* creating `to` would empty `from` */
+        return true;
     arena memory = {0};
     const file *source = file_open(&memory, from, err);
     file *target = source ? file_create(&memory, to, source->size, err) : NULL;

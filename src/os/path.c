@@ -11,7 +11,9 @@
 
 char *path_join(arena *memory, const char *folder, const char *name)
 {
-    return arena_printf(memory, "%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", name);
+    /* A slash after an empty folder would lead to the root. */
+    bool slash = *folder && !text_ends_with(folder, "/");
+    return arena_printf(memory, "%s%s%s", folder, slash ? "/" : "", name);
 }
 
 char *path_parent(arena *memory, const char *path)
