@@ -25,6 +25,7 @@ void *arena_copy(arena *memory, const void *bytes, size_t size);
 char *arena_strndup(arena *memory, const char *text, size_t length);
 char *arena_strdup(arena *memory, const char *text);
 char *arena_printf(arena *memory, const char *format, ...) PRINTF_LIKE(2, 3);
+char *arena_vprintf(arena *memory, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 
 /* Ties a resource to the arena's life. On failure the resource is released at once. */
 bool arena_defer(arena *memory, void (*release)(void *resource), void *resource);
