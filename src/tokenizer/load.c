@@ -41,6 +41,25 @@ static bool spells_nul(const char *text, size_t size)
     return false;
 }
 
+/* Version 2.0, which `tokenizers` 1.x writes, has a stage and a flag that 1.0 lacks. */
+static bool check_format(json root, error *err)
+{
+    json version = json_get(root, "version");
+    if (!text_in(json_as_string(version, "1.0"), TEXTS("1.0", "2.0")))
+        json_complain(version, ERROR_UNSUPPORTED, "is %s, which is not supported",
+                      json_as_string(version, ""));
+    json stage = json_get(root, "piece_normalizer");
+    if (json_present(stage))
+        json_complain(stage, ERROR_UNSUPPORTED, "is not supported");
+    json list = json_get(root, "added_tokens");
+    for (size_t i = 0; i < json_count(list); i++) {
+        if (json_as_bool(json_get(json_at(list, i), "control"), false))
+            json_complain(json_at(list, i), ERROR_UNSUPPORTED,
+                          "is a control token, which is not supported");
+    }
+    return !failed(err);
+}
+
 static bool read_tokenizer_json(loader *l, const char *path)
 {
     arena file_memory = {0};
@@ -51,7 +70,7 @@ static bool read_tokenizer_json(loader *l, const char *path)
     if (text)
         l->description = json_parse(&l->scratch, path, text, size, l->err);
     arena_free(&file_memory);
-    if (!read_model(l))
+    if (!read_model(l) || !check_format(l->description, l->err))
         return false;
     /* json-c ends a key at a NUL, which would give that piece's id to a shorter one. */
     if (has_nul)
@@ -148,6 +167,7 @@ static bool keep_description(loader *l)
 {
     static const char *const keys[] = {"normalizer", "pre_tokenizer", "post_processor", "decoder"};
     json kept = json_new_object(&l->scratch, l->err);
+    json_put_string(kept, "version", json_as_string(json_get(l->description, "version"), "1.0"));
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         json_put(kept, keys[i], json_get(l->description, keys[i]));
     l->t->description = json_print(l->memory, kept, JSON_ONE_LINE);

@@ -62,34 +62,49 @@ static bool read_roberta(arena *memory, post_processor *post, json stage, error 
     return add_both(memory, post, slots, 3, COUNT_OF(slots), err);
 }
 
-static template_slot read_text_slot(json item, bool paired)
+static bool add_text_slot(arena *memory, slot_list *list, json name, json item, bool paired,
+                          error *err)
 {
-    json name = json_need(item, "id");
     bool second = paired && text_equal(json_as_string(name, NULL), "B");
     if (!second && !text_equal(json_as_string(name, NULL), "A"))
         json_complain(name, ERROR_INPUT, "should be \"A\"%s", paired ? " or \"B\"" : "");
-    return text_slot(second, read_number(json_get(item, "type_id")));
+    template_slot slot = text_slot(second, read_number(json_get(item, "type_id")));
+    return add_slots(memory, list, &slot, 1, err);
+}
+
+static bool add_special_slots(arena *memory, slot_list *list, json ids, json item, error *err)
+{
+    template_slot slot = {-1, 0, read_number(json_get(item, "type_id"))};
+    for (size_t i = 0; i < json_count(ids); i++) {
+        slot.id = read_number(json_at(ids, i));
+        add_slots(memory, list, &slot, 1, err);
+    }
+    return !failed(err);
+}
+
+/* Version 2.0 of the format has "seq" and "ids" where 1.0 has "Sequence" and "SpecialToken". */
+static bool read_item(arena *memory, slot_list *list, json stage, json item, bool paired,
+                      error *err)
+{
+    if (json_has(item, "seq"))
+        return add_text_slot(memory, list, json_need(item, "seq"), item, paired, err);
+    if (json_has(item, "ids"))
+        return add_special_slots(memory, list, json_need(item, "ids"), item, err);
+    if (json_has(item, "Sequence")) {
+        item = json_need(item, "Sequence");
+        return add_text_slot(memory, list, json_need(item, "id"), item, paired, err);
+    }
+    item = json_need(item, "SpecialToken");
+    const char *name = json_as_string(json_need(item, "id"), "");
+    json ids = json_need(json_need(json_need(stage, "special_tokens"), name), "ids");
+    return add_special_slots(memory, list, ids, item, err);
 }
 
 static bool read_slots(arena *memory, slot_list *list, json stage, bool paired, error *err)
 {
     json items = json_need(stage, paired ? "pair" : "single");
-    for (size_t i = 0; i < json_count(items) && !failed(err); i++) {
-        json item = json_at(items, i);
-        if (json_has(item, "Sequence")) {
-            template_slot slot = read_text_slot(json_need(item, "Sequence"), paired);
-            add_slots(memory, list, &slot, 1, err);
-            continue;
-        }
-        item = json_need(item, "SpecialToken");
-        const char *name = json_as_string(json_need(item, "id"), "");
-        json ids = json_need(json_need(json_need(stage, "special_tokens"), name), "ids");
-        template_slot slot = {-1, 0, read_number(json_get(item, "type_id"))};
-        for (size_t k = 0; k < json_count(ids); k++) {
-            slot.id = read_number(json_at(ids, k));
-            add_slots(memory, list, &slot, 1, err);
-        }
-    }
+    for (size_t i = 0; i < json_count(items) && !failed(err); i++)
+        read_item(memory, list, stage, json_at(items, i), paired, err);
     return !failed(err);
 }
 

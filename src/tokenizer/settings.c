@@ -31,7 +31,7 @@ static const char *const mpnet_types[] = {"mpnet", NULL};
 static const tokenizer_family families[] = {
     {bert_classes, bert_types, NULL, NULL, "[UNK]", "[SEP]", "[PAD]", "[CLS]", "[MASK]"},
     {mpnet_classes, mpnet_types, "<s>", "</s>", "[UNK]", "</s>", "<pad>", "<s>", "<mask>",
-     .mask_takes_space = true, .two_separators = true},
+     .mask_takes_space = true, .keeps_chinese = true, .two_separators = true},
 };
 
 /* These run Python code that no tokenizer.json describes, even where one lies beside them. */
@@ -251,8 +251,9 @@ void settings_override_normalizer(const tokenizer_settings *settings, json stage
         return;
     json config = settings->config;
     json_put_bool(stage, "lowercase", json_as_bool(json_get(config, "do_lower_case"), true));
-    json_put_bool(stage, "handle_chinese_chars",
-                  json_as_bool(json_get(config, "tokenize_chinese_chars"), true));
+    if (!settings->family->keeps_chinese || !json_has(stage, "handle_chinese_chars"))
+        json_put_bool(stage, "handle_chinese_chars",
+                      json_as_bool(json_get(config, "tokenize_chinese_chars"), true));
     json strip = json_get(config, "strip_accents");
     if (json_present(strip))
         json_put_bool(stage, "strip_accents", json_as_bool(strip, false));

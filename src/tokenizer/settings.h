@@ -10,6 +10,7 @@ typedef struct tokenizer_family {
     const char *const *model_types;
     const char *bos, *eos, *unk, *sep, *pad, *cls, *mask;
     bool mask_takes_space;
+    bool keeps_chinese;  /* tokenize_chinese_chars does not override tokenizer.json */
     bool two_separators; /* between the texts of a pair */
 } tokenizer_family;
 

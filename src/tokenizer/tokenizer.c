@@ -33,7 +33,7 @@ const char *tokenizer_piece(const tokenizer *t, int32_t id)
 static const char *print_head(const tokenizer *t, arena *scratch, error *err)
 {
     json root = json_new_object(scratch, err);
-    json_put_string(root, "version", "1.0");
+    json_put_null(root, "version"); /* holds the first place for the description's */
     json_put_null(root, "truncation");
     json_put_null(root, "padding");
     added_write(&t->added, json_put_array(root, "added_tokens"));
