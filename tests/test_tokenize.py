@@ -322,6 +322,15 @@ def test_blank_and_repeated_lines_keep_their_ids(compare, folder):
     compare(folder({"vocab.txt": lines(pieces)}), bert(pieces), [("a b c",)])
 
 
+@pytest.mark.parametrize(("ending", "stated"), [("\n\n", 6), ("  \n", 6), ("\n", 7)])
+def test_blank_lines_at_the_end_do_not_move_added_tokens(tokenize, folder, ending, stated):
+    vocab = lines([*SPECIALS, "a"]) + ending
+    decoder = {"added_tokens_decoder": {stated: {"content": "new"}}}
+    for files in ({"added_tokens.json": {"new": stated}}, {"tokenizer_config.json": decoder}):
+        [got] = tokenize(folder({"vocab.txt": vocab, **files}), [("a new",)])
+        assert got["ids"] == [2, 5, stated, 3]
+
+
 @pytest.mark.parametrize("name", ["tokenizer_config.json", "special_tokens_map.json"])
 def test_renamed_special_tokens(compare, folder, name):
     specials = ["<pad>", "<unk>", "<s>", "</s>", "<mask>"]

@@ -14,6 +14,7 @@ typedef struct loader {
     tokenizer *t;
     tokenizer_settings settings;
     json description; /* tokenizer.json, or what stands in for it */
+    bool from_json;
     error *err;
 } loader;
 
@@ -82,7 +83,12 @@ static bool read_tokenizer_json(loader *l, const char *path)
 static bool read_vocab_txt(loader *l, const char *path)
 {
     vocabulary *v = &l->t->model.vocabulary;
-    if (!vocabulary_read_lines(l->memory, v, path, l->err) || !add_tokens(l))
+    if (!vocabulary_read_lines(l->memory, v, path, l->err))
+        return false;
+    /* Blank lines at the end take ids, unless they evidently came after the tokens were added. */
+    if (settings_claim_id(&l->settings, vocabulary_filled_size(v)))
+        vocabulary_drop_blank_end(v);
+    if (!add_tokens(l))
         return false;
     l->description = describe_wordpiece(&l->scratch, &l->settings, path, v, &l->t->added, l->err);
     return read_model(l);
@@ -141,8 +147,8 @@ static bool read_source(loader *l, const char *folder)
                         "%s is a kind of tokenizer that is not supported"
                         "\nSupported: WordPiece, from tokenizer.json or vocab.txt.",
                         path);
-        bool is_json = source->read == read_tokenizer_json;
-        return settings_read(&l->scratch, folder, is_json, &l->settings, l->err) &&
+        l->from_json = source->read == read_tokenizer_json;
+        return settings_read(&l->scratch, folder, l->from_json, &l->settings, l->err) &&
                source->read(l, path);
     }
     return fail(l->err, ERROR_NOT_FOUND,
@@ -203,13 +209,12 @@ static size_t size_with_slots(size_t size, const slot_list *slots)
     return size;
 }
 
-/* Blank lines that an editor left at the end of vocab.txt do not count: no text has their ids. */
-static size_t count_ids(const tokenizer *t)
+/* BERT's pre-tokenizer never leads to a blank piece, so blank lines at the end do not count. */
+static size_t count_ids(const loader *l)
 {
+    const tokenizer *t = l->t;
     const vocabulary *v = &t->model.vocabulary;
-    size_t size = v->size;
-    while (size > 0 && (!v->pieces[size - 1] || !*v->pieces[size - 1]))
-        size--;
+    size_t size = l->from_json ? v->size : vocabulary_filled_size(v);
     for (size_t i = 0; i < t->added.list.count; i++)
         size = max_size(size, (size_t)t->added.list.items[i]->id + 1);
     return size_with_slots(size_with_slots(size, &t->post.single), &t->post.pair);
@@ -224,6 +229,6 @@ tokenizer *tokenizer_load(arena *memory, const char *folder, error *err)
     arena_free(&l.scratch);
     if (!ok)
         return NULL;
-    l.t->size = count_ids(l.t);
+    l.t->size = count_ids(&l);
     return l.t;
 }

@@ -1,5 +1,6 @@
 #include "tokenizer/settings.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/checked.h"
@@ -140,6 +141,17 @@ const char *settings_special(const tokenizer_settings *settings, const char *key
 {
     const char *content = special_token(settings, key).content;
     return *content ? content : NULL;
+}
+
+bool settings_claim_id(const tokenizer_settings *settings, size_t id)
+{
+    for (json_member m = json_first(settings->added_ids); m.key; m = json_next(m)) {
+        if (json_as_int(m.value, -1) == (int64_t)id)
+            return true;
+    }
+    char key[24];
+    snprintf(key, sizeof key, "%zu", id);
+    return json_has(json_get(settings->config, "added_tokens_decoder"), key);
 }
 
 typedef struct adder {

@@ -29,6 +29,9 @@ bool settings_read(arena *scratch, const char *folder, bool has_tokenizer_json,
 /* The content of "unk_token" and its like; NULL if there is none. */
 const char *settings_special(const tokenizer_settings *settings, const char *key);
 
+/* Whether the settings give `id` to an added token. */
+bool settings_claim_id(const tokenizer_settings *settings, size_t id);
+
 /* Adds the added and special tokens that the settings name. */
 bool settings_add_tokens(const tokenizer_settings *settings, arena *memory, added_tokens *added,
                          const vocabulary *v, error *err);

@@ -69,6 +69,30 @@ bool vocabulary_read_lines(arena *memory, vocabulary *v, const char *path, error
     return true;
 }
 
+size_t vocabulary_filled_size(const vocabulary *v)
+{
+    size_t size = v->size;
+    for (; size > 0; size--) {
+        const char *piece = v->pieces[size - 1];
+        if (piece && piece[strspn(piece, " \t")] != '\0')
+            break;
+    }
+    return size;
+}
+
+/* Whether `id` has a piece, and no later line has taken that over. */
+static bool holds(const vocabulary *v, size_t id)
+{
+    const char *piece = v->pieces[id];
+    return piece && (*piece == '\0' || trie_get(&v->ids, piece) == (int32_t)id);
+}
+
+void vocabulary_drop_blank_end(vocabulary *v)
+{
+    for (size_t filled = vocabulary_filled_size(v); v->size > filled; v->size--)
+        v->distinct -= holds(v, v->size - 1);
+}
+
 bool vocabulary_read_object(arena *memory, vocabulary *v, json object, error *err)
 {
     for (json_member m = json_first(object); m.key && !failed(err); m = json_next(m)) {
@@ -112,11 +136,10 @@ void vocabulary_write_object(const vocabulary *v, buffer *out)
     const char *separator = "";
     buffer_printf(out, "{");
     for (size_t id = 0; id < v->size; id++) {
-        const char *piece = v->pieces[id];
-        if (!piece || (*piece && trie_get(&v->ids, piece) != (int32_t)id))
+        if (!holds(v, id))
             continue;
         buffer_printf(out, "%s\n      ", separator);
-        write_string(out, piece);
+        write_string(out, v->pieces[id]);
         buffer_printf(out, ": %zu", id);
         separator = ",";
     }

@@ -16,6 +16,12 @@ typedef struct vocabulary {
 /* vocab.txt: a piece on each line, whose number is its id. */
 bool vocabulary_read_lines(arena *memory, vocabulary *v, const char *path, error *err);
 
+/* The size without the blank lines that an editor may have left at the end of vocab.txt. */
+size_t vocabulary_filled_size(const vocabulary *v);
+
+/* Gives up those lines' ids. */
+void vocabulary_drop_blank_end(vocabulary *v);
+
 /* An object from pieces to ids. */
 bool vocabulary_read_object(arena *memory, vocabulary *v, json object, error *err);
 
