@@ -39,9 +39,9 @@ json json_load_optional(arena *memory, const char *folder, const char *name, err
 
 json_kind json_kind_of(json value);
 
-static inline bool json_present(json value)
+static inline bool json_present(json item)
 {
-    return value.object != NULL;
+    return item.object != NULL;
 }
 
 /* A member of an object; absent if the object is, or lacks it. json_need reports the lack. */

@@ -1,0 +1,87 @@
+#include "checkpoint/config.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/text.h"
+
+json config_load(source *s)
+{
+    json config = source_json(s, "config.json");
+    if (!json_present(config))
+        error_set(s->err, ERROR_NOT_FOUND,
+                  "%s has no config.json\nGive a folder that save_pretrained() wrote, or a model "
+                  "on the hub.",
+                  s->label);
+    else if (json_kind_of(config) != JSON_OBJECT)
+        json_complain(config, ERROR_INPUT, "should hold an object");
+    return config;
+}
+
+int64_t config_size(json config, const char *key, int64_t fallback)
+{
+    json entry = json_get(config, key);
+    int64_t size = json_as_int(entry, fallback);
+    if (size >= 1 && size <= INT32_MAX)
+        return size;
+    if (json_present(json_need(config, key)))
+        json_complain(entry, ERROR_INPUT, "is %" PRId64 ", which is not a possible size", size);
+    return 1;
+}
+
+float config_epsilon(json config, const char *key, double fallback)
+{
+    json entry = json_get(config, key);
+    double epsilon = json_as_number(entry, fallback);
+    if (!(epsilon >= 0 && epsilon <= 1e6)) {
+        json_complain(entry, ERROR_INPUT, "is %g, but should be a small positive number", epsilon);
+        return 1;
+    }
+    return (float)epsilon;
+}
+
+void config_require_bool(json config, const char *key, bool implemented)
+{
+    json entry = json_get(config, key);
+    if (json_as_bool(entry, implemented) != implemented)
+        json_complain(entry, ERROR_UNSUPPORTED, "is %s, which is not supported",
+                      implemented ? "false" : "true");
+}
+
+void config_require_string(json config, const char *key, const char *implemented)
+{
+    json entry = json_get(config, key);
+    const char *found = json_as_string(entry, implemented);
+    if (!text_equal(found, implemented))
+        json_complain(entry, ERROR_UNSUPPORTED, "is \"%s\", but only \"%s\" is supported", found,
+                      implemented);
+}
+
+void config_require_empty(json config, const char *key)
+{
+    json entry = json_get(config, key);
+    if (json_count(entry) > 0)
+        json_complain(entry, ERROR_UNSUPPORTED, "is set, which is not supported");
+}
+
+int64_t config_label_count(json config)
+{
+    size_t named = json_count(json_get(config, "id2label"));
+    return named > 0 ? (int64_t)named : config_size(config, "num_labels", 2);
+}
+
+const char *config_label(arena *memory, json config, size_t index)
+{
+    char key[24];
+    snprintf(key, sizeof key, "%zu", index);
+    json names = json_get(config, "id2label");
+    json name = json_kind_of(names) == JSON_ARRAY ? json_at(names, index) : json_get(names, key);
+    if (json_kind_of(name) == JSON_STRING)
+        return json_as_string(name, "");
+    /* People also name their classes with numbers and booleans. */
+    if (json_kind_of(name) == JSON_NUMBER)
+        return arena_printf(memory, "%.15g", json_as_number(name, 0));
+    if (json_kind_of(name) == JSON_BOOL)
+        return json_as_bool(name, false) ? "True" : "False";
+    return arena_printf(memory, "LABEL_%zu", index);
+}

@@ -1,0 +1,24 @@
+/* Reading config.json. Problems go to the document's error, as with any JSON. */
+#pragma once
+
+#include "checkpoint/source.h"
+
+/* The checkpoint's config.json, which must be there. */
+json config_load(source *s);
+
+/* A count from 1 to 2^31 - 1. Gives 1 after a problem, so that it is safe to divide by. */
+int64_t config_size(json config, const char *key, int64_t fallback);
+
+/* A small number above zero, such as a norm's epsilon. */
+float config_epsilon(json config, const char *key, double fallback);
+
+/* Refuses a switch by name unless it is absent or has the value that is implemented. */
+void config_require_bool(json config, const char *key, bool implemented);
+void config_require_string(json config, const char *key, const char *implemented);
+void config_require_empty(json config, const char *key);
+
+/* As Transformers counts them: id2label, else num_labels, else 2. */
+int64_t config_label_count(json config);
+
+/* The name of a class; "LABEL_3" if the config gives none. NULL when memory runs out. */
+const char *config_label(arena *memory, json config, size_t index);

@@ -1,0 +1,94 @@
+#include "checkpoint/source.h"
+
+#include "base/text.h"
+#include "hub/hub.h"
+#include "os/path.h"
+#include "tokenizer/tokenizer.h"
+
+/* No hub id looks like this, so the user meant a folder. */
+static bool is_spelled_as_path(const char *name)
+{
+    return name[0] == '/' || name[0] == '.' || name[0] == '~';
+}
+
+static bool open_on_hub(source *s, const char *name, const progress *listener)
+{
+    if (path_is_file(name))
+        return fail(s->err, ERROR_INPUT,
+                    "%s is a file, not a checkpoint\nGive the folder that holds config.json.",
+                    name);
+    if (is_spelled_as_path(name))
+        return fail(s->err, ERROR_NOT_FOUND, "there is no folder %s", name);
+    hub_name parsed = {0};
+    if (!hub_parse_name(s->memory, name, &parsed, s->err))
+        return false;
+    s->hub = hub_open(s->memory, parsed, listener, s->err);
+    if (!s->hub)
+        return false;
+    s->label = parsed.repository;
+    s->revision = parsed.revision;
+    s->commit = hub_commit(s->hub);
+    s->folder = hub_folder(s->hub);
+    return true;
+}
+
+source *source_open(arena *memory, const char *name, const progress *listener, error *err)
+{
+    source *s = arena_new(memory, source, 1);
+    const char *kept = arena_strdup(memory, name);
+    if (!s || !kept)
+        return no_memory(err);
+    *s = (source){.memory = memory, .err = err, .label = kept, .folder = kept};
+    return path_is_folder(name) || open_on_hub(s, name, listener) ? s : NULL;
+}
+
+const char *source_find(source *s, const char *name)
+{
+    if (!path_stays_inside(name))
+        error_set(s->err, ERROR_INPUT, "%s refers to %s, which is outside it", s->label, name);
+    bool found = true;
+    if (failed(s->err) || (s->hub && !hub_fetch(s->hub, name, &found, s->err)) || !found)
+        return NULL;
+    const char *path = path_join(s->memory, s->folder, name);
+    if (!path)
+        return no_memory(s->err);
+    return path_is_file(path) ? path : NULL;
+}
+
+const char *source_side_file(source *s, const char *name)
+{
+    const char *path = source_find(s, name);
+    for (size_t i = 0; path && i < s->side_files.count; i++) {
+        if (text_equal(s->side_files.items[i], name))
+            return path;
+    }
+    const char *kept = arena_strdup(s->memory, name);
+    if (path && (!kept || !array_push(s->memory, &s->side_files, kept)))
+        return no_memory(s->err);
+    return path;
+}
+
+json source_json(source *s, const char *name)
+{
+    const char *path = source_side_file(s, name);
+    json root = path ? json_load(s->memory, path, s->err) : (json){0};
+    if (root.document && s->hub) {
+        const char *shorter = path_join(s->memory, s->label, name);
+        root.document->name = shorter ? shorter : path;
+    }
+    return root;
+}
+
+static bool find_tokenizer_file(void *context, const char *name, bool *found, error *err)
+{
+    *found = source_side_file(context, name) != NULL;
+    return !failed(err);
+}
+
+bool source_gather_tokenizer(source *s)
+{
+    string_list names = {0};
+    bool complete = false;
+    return tokenizer_gather(s->memory, find_tokenizer_file, s, &names, &complete, s->err) &&
+           complete;
+}

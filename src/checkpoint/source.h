@@ -1,0 +1,31 @@
+/* Where a checkpoint's files are: a folder, or a snapshot of the hub that fills on demand. */
+#pragma once
+
+#include "base/progress.h"
+#include "json/json.h"
+
+/* Lives in its arena. Errors go to `err`, which must outlive it. */
+typedef struct source {
+    arena *memory;
+    error *err;
+    const char *label; /* how messages and reports name it */
+    const char *folder;
+    const char *revision, *commit; /* NULL for a folder */
+    struct hub_snapshot *hub;
+    string_list side_files; /* what was used besides the weights, and belongs beside the graphs */
+} source;
+
+/* `name` is a folder if one exists; otherwise a hub id or URL. */
+source *source_open(arena *memory, const char *name, const progress *listener, error *err);
+
+/* The path of a file, fetched if need be. NULL if there is none, or on failure. */
+const char *source_find(source *s, const char *name);
+
+/* As source_find, and notes the file in `side_files`. */
+const char *source_side_file(source *s, const char *name);
+
+/* A side file's contents; absent if there is no such file. */
+json source_json(source *s, const char *name);
+
+/* Fetches the tokenizer's files as side files. False if they hold no vocabulary, or on failure. */
+bool source_gather_tokenizer(source *s);

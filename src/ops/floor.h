@@ -1,0 +1,7 @@
+/* Recognises values that an activation function keeps from going far below zero. */
+#pragma once
+
+#include "ir/graph.h"
+
+/* True, with a number that no element is below, for the result of a ReLU or of an exact GELU. */
+bool value_floor(const value *v, float *lowest);

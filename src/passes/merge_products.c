@@ -1,0 +1,93 @@
+/* Q, K and V multiply one input by three matrices. Side by side they are one product, which reads
+ * the input once and, in int8, scales its result once. */
+#include <inttypes.h>
+
+#include "build/ops.h"
+#include "passes/pass.h"
+#include "tensor/recipes.h"
+
+enum { MOST_MERGED = 4 };
+
+typedef struct group {
+    size_t count;
+    value *weights[MOST_MERGED], *biases[MOST_MERGED], *results[MOST_MERGED];
+} group;
+
+/* The vector that is added to a product before anything else reads it. */
+static value *bias_of(const node *product)
+{
+    const node *add = value_only_reader(product->outputs[0]);
+    value *bias = node_is(add, "Add") ? node_input(add, 1) : NULL;
+    bool fits = bias && bias->constant && bias->shape.rank == 1 &&
+                dim_same(bias->shape.dims[0], product_weights(product)->shape.dims[1]);
+    return fits ? bias : NULL;
+}
+
+static void add_member(group *g, const node *product)
+{
+    value *bias = bias_of(product);
+    value *result = product->outputs[0];
+    g->weights[g->count] = product_weights(product);
+    g->biases[g->count] = bias;
+    g->results[g->count++] = bias ? value_only_reader(result)->outputs[0] : result;
+}
+
+static size_t count_products(const value *x)
+{
+    size_t count = 0;
+    for (const use *u = x->uses; u; u = u->next)
+        count += product_weights(u->node) && u->node->graph == x->graph;
+    return count;
+}
+
+/* In the graph's order. All members have a bias, or none has. */
+static group find_group(const node *first)
+{
+    const value *x = node_input(first, 0);
+    size_t left = count_products(x);
+    group g = {0};
+    for (const node *n = first; n && left > 0 && g.count < MOST_MERGED; n = n->next) {
+        if (!product_weights(n) || node_input(n, 0) != x)
+            continue;
+        left--;
+        if (!bias_of(n) == !bias_of(first))
+            add_member(&g, n);
+    }
+    return g;
+}
+
+/* Layers that share their weights share the merged ones too. */
+static value *joined_constant(builder *b, value *const *parts, size_t count)
+{
+    const tensor *tensors[MOST_MERGED];
+    const char *name = "";
+    for (size_t i = 0; i < count; i++) {
+        tensors[i] = parts[i]->constant;
+        name = build_text(b, "%s%s%s", name, i > 0 ? "+" : "", parts[i]->name);
+    }
+    value *known = build_find_shared(b, name);
+    if (known)
+        return known;
+    return build_shared(b, name,
+                        tensor_join(b->model->memory, tensors, count, JOIN_COLUMNS, b->err));
+}
+
+static void rewrite(builder *b, node *n, void *state)
+{
+    (void)state;
+    group g = product_weights(n) && n->outputs[0]->uses ? find_group(n) : (group){0};
+    if (g.count < 2)
+        return;
+    int64_t widths[MOST_MERGED];
+    for (size_t i = 0; i < g.count; i++)
+        widths[i] = g.weights[i]->shape.dims[1].size;
+    value *all = op_matmul(b, node_input(n, 0), joined_constant(b, g.weights, g.count));
+    if (g.biases[0])
+        all = op_add(b, all, joined_constant(b, g.biases, g.count));
+    value *parts[MOST_MERGED];
+    op_split(b, all, (int_list){widths, g.count}, parts);
+    for (size_t i = 0; i < g.count; i++)
+        pass_replace(b, g.results[i], parts[i]);
+}
+
+const pass pass_merge_products = {.name = "merge-products", .rewrite = rewrite};

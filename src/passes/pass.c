@@ -1,0 +1,100 @@
+#include "passes/pass.h"
+
+#include <string.h>
+
+#include "ir/model.h"
+
+/* A removed node has no graph. */
+static void remove_if_dead(node *n)
+{
+    if (!n || !n->graph)
+        return;
+    for (size_t i = 0; i < n->output_count; i++) {
+        if (n->outputs[i] && n->outputs[i]->uses)
+            return;
+    }
+    node_remove(n);
+    n->graph = NULL;
+}
+
+void pass_replace(builder *b, value *old, value *replacement)
+{
+    if (failed(b->err))
+        return;
+    value_replace(old, replacement);
+    /* The node at the cursor must stay until its rewrite is over. */
+    if (old->producer != b->before)
+        remove_if_dead(old->producer);
+}
+
+typedef struct running {
+    const pass *pass;
+    builder builder;
+    void *state;
+} running;
+
+static bool rewrite_graph(graph *g, running *run)
+{
+    builder *b = &run->builder;
+    ARRAY(node *) nodes = {0};
+    for (node *n = g->first; n; n = n->next) {
+        if (!array_push(g->model->memory, &nodes, n))
+            return fail_memory(b->err);
+    }
+    for (size_t i = 0; i < nodes.count && !failed(b->err); i++) {
+        node *n = nodes.items[run->pass->backwards ? nodes.count - 1 - i : i];
+        if (!n->graph)
+            continue;
+        b->before = n;
+        b->module = n->module;
+        run->pass->rewrite(b, n, run->state);
+        remove_if_dead(n);
+    }
+    for (node *n = g->last, *previous = NULL; n; n = previous) {
+        previous = n->previous;
+        remove_if_dead(n);
+    }
+    return !failed(b->err);
+}
+
+bool pass_run(const pass *p, model *m, error *err)
+{
+    running run = {.pass = p, .state = arena_alloc(m->memory, 1, p->state_size)};
+    if (!run.state)
+        return fail_memory(err);
+    builder_start(&run.builder, m, err);
+    /* Verifying takes microseconds, so every build does it. */
+    return rewrite_graph(m->graph, &run) && model_verify(m, err);
+}
+
+void *notes_get(const value_notes *notes, const value *v)
+{
+    return v->id < notes->capacity ? notes->items[v->id] : NULL;
+}
+
+void *notes_put(builder *b, value_notes *notes, const value *v, void *note, size_t size)
+{
+    arena *memory = b->model->memory;
+    if (v->id >= notes->capacity) {
+        value_notes larger = {.capacity = 2 * b->model->value_count};
+        larger.items = arena_new(memory, void *, larger.capacity);
+        if (larger.items && notes->capacity > 0)
+            memcpy(larger.items, notes->items, notes->capacity * sizeof(void *));
+        if (larger.items)
+            *notes = larger;
+    }
+    void *copy = v->id < notes->capacity ? arena_copy(memory, note, size) : NULL;
+    if (!copy || failed(b->err)) {
+        no_memory(b->err);
+        return note;
+    }
+    notes->items[v->id] = copy;
+    return copy;
+}
+
+value *product_weights(const node *n)
+{
+    value *weights = node_is(n, "MatMul") ? node_input(n, 1) : NULL;
+    bool is_matrix = weights && weights->constant && weights->shape.rank == 2;
+    return is_matrix && weights->type == DTYPE_FLOAT32 ? weights : NULL;
+}

@@ -1,0 +1,42 @@
+/* Passes rewrite a model in place. The driver walks the nodes, places the cursor, checks the error
+ * and removes what died; a pass only says what replaces one node. */
+#pragma once
+
+#include "build/builder.h"
+
+typedef struct pass {
+    const char *name;
+    /* The cursor is just before `n`. `state` starts as `state_size` zero bytes. Nodes that a
+     * rewrite adds are not visited. */
+    void (*rewrite)(builder *b, node *n, void *state);
+    size_t state_size;
+    bool backwards;
+} pass;
+
+bool pass_run(const pass *p, model *m, error *err);
+
+/* Makes every reader of `old` read `replacement`, and drops old's producer if that was its last
+ * purpose. Does nothing after an error. */
+void pass_replace(builder *b, value *old, value *replacement);
+
+/* A pass's notes about values, by their ids. Start from {0}. */
+typedef struct value_notes {
+    void **items;
+    size_t capacity;
+} value_notes;
+
+/* NULL if there is none. */
+void *notes_get(const value_notes *notes, const value *v);
+
+/* Copies `size` bytes of `note` and gives the copy; after an error, gives `note` itself. */
+void *notes_put(builder *b, value_notes *notes, const value *v, void *note, size_t size);
+
+/* The constant float32 matrix that `n` multiplies by; NULL if `n` is no such product. */
+value *product_weights(const node *n);
+
+/* Computes only the first token wherever nothing reads the others. */
+extern const pass pass_first_token;
+/* Makes one product of those that share an input, such as Q, K and V. */
+extern const pass pass_merge_products;
+/* Computes real tokens only, wherever tokens do not interact. */
+extern const pass pass_skip_padding;

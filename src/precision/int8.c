@@ -1,0 +1,108 @@
+/* int8 with standard operators only: a scale per weight column, per embedding row and per token.
+ * No token's result depends on another's range, so a text gives the same answer in any batch. */
+#include <math.h>
+
+#include "build/ops.h"
+#include "ops/floor.h"
+#include "precision/precision.h"
+#include "tensor/quantize.h"
+
+/* Narrower matrices, such as a classifier's last layer and the table of token types, save next to
+ * nothing, and their error would go straight into the answers. */
+enum { NARROWEST = 32 };
+
+typedef struct codes {
+    value *codes, *scales;
+    value *zero_point; /* of activations */
+} codes;
+
+typedef struct quantizing {
+    value_notes products, tables, activations;
+    value *one;
+} quantizing;
+
+static bool is_worth_it(const value *matrix)
+{
+    return matrix && matrix->constant && matrix->type == DTYPE_FLOAT32 && matrix->shape.rank == 2 &&
+           matrix->constant->rows >= NARROWEST && matrix->constant->columns >= NARROWEST;
+}
+
+static codes constant_codes(builder *b, value_notes *notes, const value *matrix,
+                            quantized (*quantize)(arena *, const tensor *, error *))
+{
+    const codes *known = notes_get(notes, matrix);
+    if (known)
+        return *known;
+    quantized tensors = quantize(b->model->memory, matrix->constant, b->err);
+    codes made = {.codes =
+                      build_constant(b, build_text(b, "%s.int8", matrix->name), tensors.codes)};
+    made.scales = build_constant(b, build_text(b, "%s.scale", matrix->name), tensors.scales);
+    notes_put(b, notes, matrix, &made, sizeof made);
+    return made;
+}
+
+static codes activation_codes(builder *b, quantizing *q, value *x)
+{
+    const codes *known = notes_get(&q->activations, x);
+    if (known)
+        return *known;
+    /* After a GELU or ReLU nearly all codes can go to positive numbers, which halves the step. */
+    float lowest = 0;
+    bool lopsided = value_floor(x, &lowest);
+    int below = lowest < 0 ? 24 : 0;
+    int zero = lopsided ? below : 128;
+    float smallest_step = lowest < 0 ? -lowest / (float)below : 1e-12F;
+
+    value *peak = op_reduce(b, "ReduceMax", lopsided ? x : op_unary(b, "Abs", x), -1);
+    value *step = op_with_float(b, "Mul", peak, 1 / (float)(255 - zero));
+    codes made = {.scales = op_with_float(b, "Max", step, smallest_step)};
+    made.zero_point = build_byte(b, DTYPE_UINT8, zero);
+    value *steps = op_div(b, x, made.scales);
+    value *unit = build_float(b, 1);
+    made.codes = build_op(b, "QuantizeLinear", VALUES(steps, unit, made.zero_point), NO_ATTRIBUTES);
+    notes_put(b, &q->activations, x, &made, sizeof made);
+    return made;
+}
+
+static value *opaque_one(builder *b, quantizing *q, value *x)
+{
+    if (!q->one) {
+        value *dims = op_unary(b, "Shape", x);
+        value *rows = op_cast(b, op_gather(b, dims, build_int(b, -2), 0), DTYPE_FLOAT32);
+        q->one = op_with_float(b, "Min", rows, 1);
+    }
+    return q->one;
+}
+
+static void quantize_product(builder *b, quantizing *q, node *n)
+{
+    codes w = constant_codes(b, &q->products, node_input(n, 1), quantize_weights);
+    codes x = activation_codes(b, q, node_input(n, 0));
+    /* Leaving out the weights' zero point corrupts ONNX Runtime's heap under one session option. */
+    value *zero = build_byte(b, DTYPE_INT8, 0);
+    value *one = opaque_one(b, q, node_input(n, 0));
+    value *sums =
+        build_op(b, "MatMulInteger", VALUES(x.codes, w.codes, x.zero_point, zero), NO_ATTRIBUTES);
+    value *floats = op_cast(b, sums, DTYPE_FLOAT32);
+    value *scaled = op_mul(b, floats, op_mul(b, one, w.scales));
+    pass_replace(b, n->outputs[0], op_mul(b, scaled, x.scales));
+}
+
+static void quantize_lookup(builder *b, quantizing *q, node *n)
+{
+    codes table = constant_codes(b, &q->tables, node_input(n, 0), quantize_table);
+    value *ids = node_input(n, 1);
+    value *rows = op_cast(b, op_gather(b, table.codes, ids, 0), DTYPE_FLOAT32);
+    value *scales = op_unsqueeze(b, op_gather(b, table.scales, ids, 0), INTS(-1));
+    pass_replace(b, n->outputs[0], op_mul(b, rows, scales));
+}
+
+static void rewrite(builder *b, node *n, void *state)
+{
+    if (is_worth_it(product_weights(n)))
+        quantize_product(b, state, n);
+    else if (node_is(n, "Gather") && node_int(n, "axis", 0) == 0 && is_worth_it(node_input(n, 0)))
+        quantize_lookup(b, state, n);
+}
+
+const pass pass_int8 = {.name = "int8", .rewrite = rewrite, .state_size = sizeof(quantizing)};
