@@ -31,13 +31,25 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET json-c libcurl libcrypto libutf8proc)
+set(dependencies PkgConfig::LIBRARIES Threads::Threads ${CMAKE_DL_LIBS} m)
 
 # The program and the library share these objects; unit tests reach inside them.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/src/cli/[^/]*$")
-add_library(core STATIC ${core_sources})
+add_library(core OBJECT ${core_sources})
 target_include_directories(core PUBLIC src include)
-target_link_libraries(core PUBLIC PkgConfig::LIBRARIES Threads::Threads ${CMAKE_DL_LIBS} m)
+target_link_libraries(core PUBLIC ${dependencies})
+
+add_library(library SHARED)
+target_link_libraries(library PRIVATE core)
+target_include_directories(library PUBLIC include)
+set_target_properties(library PROPERTIES OUTPUT_NAME onnxpress)
+
+# The program carries the library's code, but is compiled against the public header alone.
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+add_executable(onnxpress ${cli_sources} $<TARGET_OBJECTS:core>)
+target_include_directories(onnxpress PRIVATE include)
+target_link_libraries(onnxpress PRIVATE ${dependencies})
 
 if(OXP_TESTS)
   enable_testing()

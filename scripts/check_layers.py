@@ -10,7 +10,8 @@ from pathlib import Path
 
 ROWS = [
     ["base"],
-    ["os", "json", "wire"],
+    ["os"],
+    ["json", "wire"],
     ["tensor", "archive", "hub", "tokenizer", "media"],
     ["ir", "checkpoint", "data"],
     ["ops", "onnx"],

@@ -69,7 +69,7 @@ hub_snapshot *hub_open(arena *memory, hub_name name, const progress *listener, e
     if (!snapshot->hub.name.repository || !snapshot->hub.name.revision)
         return no_memory(err);
     const hub_settings *settings = &snapshot->settings;
-    if (!settings_read(memory, &snapshot->settings, err) ||
+    if (!hub_settings_read(memory, &snapshot->settings, err) ||
         !cache_init(memory, &snapshot->cache, settings, name.repository, err) ||
         !http_init(&snapshot->hub.http, memory, settings, listener, err))
         return NULL;

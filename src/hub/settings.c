@@ -160,7 +160,7 @@ const char *settings_endpoint(arena *memory)
     return arena_strndup(memory, endpoint, length);
 }
 
-bool settings_read(arena *memory, hub_settings *settings, error *err)
+bool hub_settings_read(arena *memory, hub_settings *settings, error *err)
 {
     const char *caches = variable("XDG_CACHE_HOME");
     caches = expand(memory, caches ? caches : "~/.cache");

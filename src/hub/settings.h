@@ -13,7 +13,7 @@ typedef struct hub_settings {
     double lookup_timeout, download_timeout; /* seconds of silence; may be huge */
 } hub_settings;
 
-bool settings_read(arena *memory, hub_settings *settings, error *err);
+bool hub_settings_read(arena *memory, hub_settings *settings, error *err);
 
 /* The endpoint alone; NULL when memory runs out. */
 const char *settings_endpoint(arena *memory);

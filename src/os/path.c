@@ -132,3 +132,11 @@ void folder_remove(const char *path)
     enum { OPEN_FOLDERS = 8 };
     nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
+
+char *path_resolve(arena *memory, const char *path)
+{
+    char *resolved = realpath(path, NULL);
+    char *kept = arena_strdup(memory, resolved ? resolved : path);
+    free(resolved);
+    return kept;
+}

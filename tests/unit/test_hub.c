@@ -56,7 +56,7 @@ static hub_settings current_settings(void)
 {
     error err = {0};
     hub_settings settings;
-    assert_true(settings_read(&memory, &settings, &err));
+    assert_true(hub_settings_read(&memory, &settings, &err));
     return settings;
 }
 

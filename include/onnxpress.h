@@ -1,0 +1,250 @@
+/* onnxpress: turns a trained model into small, fast ONNX files, and shows that they still give the
+ * same answers.
+ *
+ * - A call that can fail returns a status and fills the caller's oxp_error, which may be NULL.
+ * - Strings are UTF-8. Those that the library returns live as long as the handle they came from.
+ * - Fill an options struct with its init function before setting fields; NULL means the defaults.
+ *   Later releases add fields only at the end, there and in the structs that the library returns.
+ * - The library never prints or exits. Handles are independent; use each on one thread at a time.
+ * - Each _free function accepts NULL. */
+#ifndef ONNXPRESS_H
+#define ONNXPRESS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#if defined(__GNUC__)
+#define OXP_API __attribute__((visibility("default")))
+#else
+#define OXP_API
+#endif
+
+/* Errors and progress */
+
+typedef enum oxp_status {
+    OXP_OK = 0,
+    OXP_ERROR_USAGE = 1,        /* an option or argument makes no sense */
+    OXP_ERROR_INPUT = 2,        /* a file or text is damaged or contradicts itself */
+    OXP_ERROR_UNSUPPORTED = 3,  /* valid input that is not implemented */
+    OXP_ERROR_NOT_FOUND = 4,    /* a file or model does not exist, or may not be read */
+    OXP_ERROR_IO = 5,           /* reading or writing failed */
+    OXP_ERROR_NETWORK = 6,      /* the hub cannot be reached, or misbehaves */
+    OXP_ERROR_MEMORY = 7,       /* an allocation failed */
+    OXP_ERROR_RUNTIME = 8,      /* ONNX Runtime is missing, or refuses a model */
+    OXP_ERROR_VERIFICATION = 9, /* a file was made, but gives other answers */
+    OXP_ERROR_CANCELLED = 10,   /* the progress callback asked to stop */
+    OXP_ERROR_INTERNAL = 11     /* a fault in onnxpress */
+} oxp_status;
+
+/* Both texts are single lines that are safe to print. */
+typedef struct oxp_error {
+    oxp_status status;
+    char message[1024];
+    char hint[512]; /* the way out; may be empty */
+} oxp_error;
+
+typedef enum oxp_step {
+    OXP_STEP_DOWNLOAD = 0, /* counts bytes */
+    OXP_STEP_WRITE = 1,    /* counts bytes */
+    OXP_STEP_VERIFY = 2,   /* counts samples */
+    OXP_STEP_DETAIL = 3,   /* the subject is a line for a verbose log */
+    OXP_STEP_WARNING = 4   /* the subject is a line that the user should see */
+} oxp_step;
+
+typedef struct oxp_progress {
+    oxp_step step;
+    const char *subject;  /* safe to print */
+    uint64_t done, total; /* the total is 0 if it is not known */
+} oxp_progress;
+
+/* Called on the caller's thread. Return false to cancel. Ignore steps that you do not know. */
+typedef bool (*oxp_progress_callback)(void *user, const oxp_progress *progress);
+
+/* What this release offers */
+
+OXP_API const char *oxp_version(void);
+
+/* Each gives NULL past the last. */
+OXP_API const char *oxp_model_type_name(size_t index);
+OXP_API const char *oxp_task_name(size_t index);
+OXP_API const char *oxp_precision_name(size_t index);
+OXP_API const char *oxp_precision_summary(size_t index);
+
+/* Copies a label, a token or a user's text with control characters and malformed bytes spelled as
+ * \xNN, so that a terminal shows it as text. 4 * length + 1 bytes always suffice. */
+OXP_API void oxp_printable(char *out, size_t capacity, const char *text, size_t length);
+
+/* Converting */
+
+typedef enum oxp_padding {
+    OXP_PADDING_DEFAULT = 0, /* as suits each precision */
+    OXP_PADDING_SKIP = 1,    /* padded tokens cost no matrix products */
+    OXP_PADDING_KEEP = 2     /* padded positions match PyTorch, and no shape depends on data */
+} oxp_padding;
+
+typedef struct oxp_convert_options {
+    size_t size;
+    const char *output;     /* the folder; NULL for "<name>-onnx" */
+    const char *precisions; /* separated by commas, or "all"; NULL for "fp32,int8" */
+    const char *task;       /* NULL to read it from the checkpoint */
+    const char *data;       /* a file of samples to verify on; NULL for the built-in ones */
+    double min_agreement;   /* percent; negative for each precision's default */
+    double max_error;       /* likewise */
+    int opset;
+    int threads; /* 0 for all cores */
+    oxp_padding padding;
+    bool external_data;
+    bool verify; /* false never runs the model, and needs no ONNX Runtime */
+    oxp_progress_callback progress;
+    void *user;
+} oxp_convert_options;
+
+typedef enum oxp_verdict { OXP_NOT_VERIFIED = 0, OXP_VERIFIED = 1, OXP_REJECTED = 2 } oxp_verdict;
+
+/* Numbers that were not measured, or do not apply, are NaN. */
+typedef struct oxp_file {
+    const char *path; /* inside the folder */
+    const char *precision;
+    uint64_t bytes;
+    oxp_verdict verdict;
+    const char *reason; /* for a rejection; else NULL */
+    double agreement;   /* with fp32's answers, in percent; for embeddings, the mean cosine */
+    double error;       /* the relative L2 distance from fp32's outputs, in percent */
+    double milliseconds_per_text;
+} oxp_file;
+
+typedef struct oxp_summary {
+    const char *folder;
+    const char *model_type;
+    const char *task;
+    uint64_t parameters;
+    size_t file_count;         /* those that this conversion put in the folder */
+    size_t samples;            /* 0 if nothing was verified */
+    const char *sample_origin; /* NULL likewise */
+    bool agreement_is_cosine;
+} oxp_summary;
+
+typedef struct oxp_report oxp_report;
+
+OXP_API void oxp_convert_options_init(oxp_convert_options *options, size_t size);
+
+/* Converts a checkpoint's folder or a hub id. Unless `report` is NULL, it is set after OXP_OK and
+ * after OXP_ERROR_VERIFICATION, and to NULL otherwise. */
+OXP_API oxp_status oxp_convert(const char *checkpoint, const oxp_convert_options *options,
+                               oxp_report **report, oxp_error *failure);
+
+OXP_API const oxp_summary *oxp_report_summary(const oxp_report *report);
+OXP_API const oxp_file *oxp_report_file(const oxp_report *report, size_t index); /* or NULL */
+OXP_API const char *oxp_report_json(const oxp_report *report); /* as in report.json */
+OXP_API void oxp_report_free(oxp_report *report);
+
+/* Texts */
+
+/* `bytes` is NULL for no text. It need not end in a NUL, and may hold some. */
+typedef struct oxp_text {
+    const char *bytes;
+    size_t length;
+} oxp_text;
+
+/* Of a C string, or of NULL. */
+OXP_API oxp_text oxp_text_of(const char *string);
+
+/* The rows of a file: JSON Lines (.jsonl) with "text" and perhaps "text_pair", or "question" and
+ * "context"; or else a text on each line. */
+typedef struct oxp_samples oxp_samples;
+
+OXP_API oxp_status oxp_samples_open(const char *path, oxp_samples **samples, oxp_error *failure);
+OXP_API size_t oxp_samples_count(const oxp_samples *samples);
+OXP_API oxp_text oxp_samples_text(const oxp_samples *samples, size_t index);
+OXP_API oxp_text oxp_samples_pair(const oxp_samples *samples, size_t index);
+OXP_API void oxp_samples_free(oxp_samples *samples);
+
+/* Running */
+
+typedef struct oxp_model_options {
+    size_t size;
+    const char *precision; /* picks a folder's file; NULL for the most exact */
+    const char *task;      /* NULL for the one that it was converted for */
+    int threads;           /* 0 for all cores */
+    oxp_progress_callback progress;
+    void *user;
+} oxp_model_options;
+
+/* A class, an entity, or the answer to a question. */
+typedef struct oxp_finding {
+    const char *label; /* NULL for the answer to a question */
+    const char *text;  /* cut from the input; NULL for a class */
+    double score;
+    size_t start, end; /* of `text`, in code points */
+} oxp_finding;
+
+typedef struct oxp_model oxp_model;
+typedef struct oxp_answer oxp_answer;
+
+OXP_API void oxp_model_options_init(oxp_model_options *options, size_t size);
+
+/* `target` is a converted folder or an .onnx file. */
+OXP_API oxp_status oxp_model_open(const char *target, const oxp_model_options *options,
+                                  oxp_model **opened, oxp_error *failure);
+OXP_API const char *oxp_model_task(const oxp_model *opened);
+OXP_API void oxp_model_free(oxp_model *opened);
+
+/* For question answering, `text` is the question and `pair` the context.
+ * The answer may outlive the model. */
+OXP_API oxp_status oxp_run(oxp_model *opened, oxp_text text, oxp_text pair, oxp_answer **result,
+                           oxp_error *failure);
+
+/* Classes come best first, entities in the text's order. NULL past the last. */
+OXP_API const oxp_finding *oxp_answer_finding(const oxp_answer *result, size_t index);
+/* An embedding: one row for the text, or else one for each token. NULL for other tasks. */
+OXP_API const float *oxp_answer_vectors(const oxp_answer *result, size_t *rows, size_t *width);
+/* Whether the text was longer than the model takes, and its end was left out. */
+OXP_API bool oxp_answer_truncated(const oxp_answer *result);
+/* One line, with the keys of the matching Transformers pipeline. */
+OXP_API const char *oxp_answer_json(const oxp_answer *result);
+OXP_API void oxp_answer_free(oxp_answer *result);
+
+/* Tokenizing */
+
+typedef struct oxp_tokenizer_options {
+    size_t size;
+    size_t max_length; /* drop tokens from the longer text beyond this many; 0 for no limit */
+    oxp_progress_callback progress;
+    void *user;
+} oxp_tokenizer_options;
+
+typedef struct oxp_token {
+    int64_t id, type_id;
+    const char *piece; /* as the vocabulary spells it */
+    size_t start, end; /* in code points of the text or the pair that it came from */
+} oxp_token;
+
+typedef struct oxp_tokenizer oxp_tokenizer;
+typedef struct oxp_tokens oxp_tokens;
+
+OXP_API void oxp_tokenizer_options_init(oxp_tokenizer_options *options, size_t size);
+
+/* From a checkpoint's folder, a converted folder or a hub id. */
+OXP_API oxp_status oxp_tokenizer_open(const char *checkpoint, const oxp_tokenizer_options *options,
+                                      oxp_tokenizer **opened, oxp_error *failure);
+OXP_API void oxp_tokenizer_free(oxp_tokenizer *opened);
+
+/* Special tokens included. The tokenizer must outlive the result. */
+OXP_API oxp_status oxp_tokenize(const oxp_tokenizer *opened, oxp_text text, oxp_text pair,
+                                oxp_tokens **tokens, oxp_error *failure);
+
+OXP_API const oxp_token *oxp_tokens_at(const oxp_tokens *tokens, size_t index); /* or NULL */
+/* One line: "ids", "type_ids", "offsets" and "tokens". NULL if memory runs out. */
+OXP_API const char *oxp_tokens_json(oxp_tokens *tokens);
+OXP_API void oxp_tokens_free(oxp_tokens *tokens);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

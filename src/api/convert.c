@@ -1,0 +1,134 @@
+#include <math.h>
+
+#include "api/common.h"
+#include "os/threads.h"
+#include "pipeline/conversion.h"
+
+struct oxp_report {
+    handle handle;
+    oxp_summary summary;
+    oxp_file files[MOST_PRECISIONS];
+    const char *json;
+};
+
+static const oxp_convert_options defaults = {
+    .size = sizeof defaults, .min_agreement = -1, .max_error = -1, .opset = 17, .verify = true};
+
+void oxp_convert_options_init(oxp_convert_options *options, size_t size)
+{
+    options_export(options, size, &defaults, sizeof defaults);
+}
+
+static bool make_settings(handle *h, const char *checkpoint, const oxp_convert_options *given,
+                          convert_settings *settings)
+{
+    oxp_convert_options o = defaults;
+    if (!handle_require(h, checkpoint, "the checkpoint") || !options_import(h, &o, sizeof o, given))
+        return false;
+    if (!(o.min_agreement <= 100) || isnan(o.max_error))
+        return fail(&h->err, ERROR_USAGE, "agreement and error are percentages");
+    if ((unsigned)o.padding > OXP_PADDING_KEEP)
+        return fail(&h->err, ERROR_USAGE, "there is no padding choice %d", (int)o.padding);
+    if (o.output && o.output[0] == '\0')
+        return fail(&h->err, ERROR_USAGE, "the output folder's name is empty");
+    *settings = (convert_settings){
+        .model = checkpoint,
+        .folder = o.output,
+        .precisions = o.precisions ? o.precisions : "fp32,int8",
+        .task = o.task,
+        .data = o.data,
+        .opset = o.opset,
+        .padding = (padding_choice)o.padding,
+        .external_data = o.external_data,
+        .verify = o.verify,
+        .min_agreement = o.min_agreement,
+        .max_error = o.max_error,
+        .threads = thread_count(o.threads),
+        .listener = handle_listener(h, o.progress, o.user),
+    };
+    return true;
+}
+
+static const char *keep(handle *h, const char *text)
+{
+    const char *kept = text ? arena_strdup(&h->memory, text) : NULL;
+    return kept || !text ? kept : no_memory(&h->err);
+}
+
+/* Copies what callers see, so that the conversion's files and memory can be let go. */
+static void fill_report(oxp_report *r, const conversion *c)
+{
+    handle *h = &r->handle;
+    r->summary = (oxp_summary){
+        .folder = keep(h, c->folder),
+        .model_type = c->checkpoint.family->model_type,
+        .task = c->checkpoint.task->name,
+        .parameters = c->checkpoint.parameters,
+        .samples = c->texts.count,
+        .sample_origin = keep(h, c->texts_origin),
+        .agreement_is_cosine = c->checkpoint.task == &task_feature_extraction,
+    };
+    for (const graph_file *f = c->files; f < c->files + c->file_count; f++) {
+        if (!f->published)
+            continue;
+        const char *path = graph_file_name(c, f, "");
+        r->files[r->summary.file_count++] = (oxp_file){
+            .path = path ? keep(h, path) : no_memory(&h->err),
+            .precision = f->precision->name,
+            .bytes = f->output.size,
+            .verdict = (oxp_verdict)f->verdict,
+            .reason = keep(h, f->reason),
+            .agreement = f->agreement,
+            .error = f->error,
+            .milliseconds_per_text = f->was_run ? 1000 * f->trial.seconds_per_text : NAN,
+        };
+    }
+    r->json = json_print(&h->memory, c->report, JSON_INDENTED);
+}
+
+oxp_status oxp_convert(const char *checkpoint, const oxp_convert_options *options,
+                       oxp_report **report, oxp_error *failure)
+{
+    if (report)
+        *report = NULL;
+    oxp_report *r = handle_new(sizeof *r, failure);
+    if (!r)
+        return OXP_ERROR_MEMORY;
+    error *err = &r->handle.err;
+    convert_settings settings;
+    if (make_settings(&r->handle, checkpoint, options, &settings)) {
+        arena memory = {0};
+        conversion c;
+        if (convert(&c, &memory, &settings, err)) {
+            fill_report(r, &c);
+            conversion_conclude(&c);
+        }
+        arena_free(&memory);
+    }
+    oxp_status status = handle_status(&r->handle, failure);
+    if (report && (status == OXP_OK || status == OXP_ERROR_VERIFICATION))
+        *report = r;
+    else
+        handle_free(r);
+    return status;
+}
+
+const oxp_summary *oxp_report_summary(const oxp_report *report)
+{
+    return &report->summary;
+}
+
+const oxp_file *oxp_report_file(const oxp_report *report, size_t index)
+{
+    return index < report->summary.file_count ? &report->files[index] : NULL;
+}
+
+const char *oxp_report_json(const oxp_report *report)
+{
+    return report->json;
+}
+
+void oxp_report_free(oxp_report *report)
+{
+    handle_free(report);
+}

@@ -1,0 +1,108 @@
+#include "api/common.h"
+#include "os/threads.h"
+#include "pipeline/load.h"
+
+struct oxp_model {
+    handle handle;
+    text_model model;
+};
+
+struct oxp_answer {
+    handle handle;
+    answer answer;
+    oxp_finding *findings;
+    const char *json;
+};
+
+static const oxp_model_options defaults = {.size = sizeof defaults};
+
+void oxp_model_options_init(oxp_model_options *options, size_t size)
+{
+    options_export(options, size, &defaults, sizeof defaults);
+}
+
+oxp_status oxp_model_open(const char *target, const oxp_model_options *options, oxp_model **opened,
+                          oxp_error *failure)
+{
+    oxp_model *m = handle_new(sizeof *m, failure);
+    oxp_model_options o = defaults;
+    if (m && handle_require(&m->handle, target, "the target") &&
+        options_import(&m->handle, &o, sizeof o, options)) {
+        load_settings settings = {target, o.precision, o.task, thread_count(o.threads),
+                                  handle_listener(&m->handle, o.progress, o.user)};
+        load_text_model(&m->model, &m->handle.memory, &settings, &m->handle.err);
+    }
+    oxp_status status = OXP_OK;
+    *opened = handle_finish(m, &status, failure);
+    return status;
+}
+
+const char *oxp_model_task(const oxp_model *opened)
+{
+    return opened->model.task->name;
+}
+
+void oxp_model_free(oxp_model *opened)
+{
+    handle_free(opened);
+}
+
+static bool export_findings(oxp_answer *a)
+{
+    arena *memory = &a->handle.memory;
+    a->findings = arena_new(memory, oxp_finding, a->answer.findings.count);
+    if (!a->findings)
+        return fail_memory(&a->handle.err);
+    for (size_t i = 0; i < a->answer.findings.count; i++) {
+        const finding *f = &a->answer.findings.items[i];
+        const char *label = f->label ? arena_strdup(memory, f->label) : NULL;
+        if (f->label && !label)
+            return fail_memory(&a->handle.err);
+        a->findings[i] = (oxp_finding){label, f->text, f->score, f->start, f->end};
+    }
+    return true;
+}
+
+oxp_status oxp_run(oxp_model *opened, oxp_text text, oxp_text pair, oxp_answer **result,
+                   oxp_error *failure)
+{
+    oxp_answer *a = handle_new(sizeof *a, failure);
+    if (a && handle_require(&a->handle, text.bytes, "the text")) {
+        const text_model *m = &opened->model;
+        text_input input = {span_of_text(text), span_of_text(pair)};
+        a->answer = (answer){.memory = &a->handle.memory, .err = &a->handle.err};
+        if (task_accepts(m->task, input, &a->handle.err) && m->task->answer(m, input, &a->answer) &&
+            export_findings(a))
+            a->json = json_print(&a->handle.memory, a->answer.json, JSON_ONE_LINE);
+    }
+    oxp_status status = OXP_OK;
+    *result = handle_finish(a, &status, failure);
+    return status;
+}
+
+const oxp_finding *oxp_answer_finding(const oxp_answer *result, size_t index)
+{
+    return index < result->answer.findings.count ? &result->findings[index] : NULL;
+}
+
+const float *oxp_answer_vectors(const oxp_answer *result, size_t *rows, size_t *width)
+{
+    *rows = result->answer.vectors.rows;
+    *width = result->answer.vectors.width;
+    return result->answer.vectors.items;
+}
+
+bool oxp_answer_truncated(const oxp_answer *result)
+{
+    return result->answer.truncated;
+}
+
+const char *oxp_answer_json(const oxp_answer *result)
+{
+    return result->json;
+}
+
+void oxp_answer_free(oxp_answer *result)
+{
+    handle_free(result);
+}

@@ -1,0 +1,51 @@
+#include <string.h>
+
+#include "api/common.h"
+#include "data/inputs.h"
+
+struct oxp_samples {
+    handle handle;
+    input_list rows;
+};
+
+oxp_text oxp_text_of(const char *string)
+{
+    return (oxp_text){string, string ? strlen(string) : 0};
+}
+
+oxp_status oxp_samples_open(const char *path, oxp_samples **samples, oxp_error *failure)
+{
+    oxp_samples *s = handle_new(sizeof *s, failure);
+    if (s && handle_require(&s->handle, path, "the path"))
+        inputs_load(&s->handle.memory, path, &s->rows, &s->handle.err);
+    oxp_status status = OXP_OK;
+    *samples = handle_finish(s, &status, failure);
+    return status;
+}
+
+size_t oxp_samples_count(const oxp_samples *samples)
+{
+    return samples->rows.count;
+}
+
+static text_input row_at(const oxp_samples *samples, size_t index)
+{
+    return index < samples->rows.count ? samples->rows.items[index] : (text_input){0};
+}
+
+oxp_text oxp_samples_text(const oxp_samples *samples, size_t index)
+{
+    text_span text = row_at(samples, index).text;
+    return (oxp_text){text.bytes, text.length};
+}
+
+oxp_text oxp_samples_pair(const oxp_samples *samples, size_t index)
+{
+    text_span pair = row_at(samples, index).pair;
+    return (oxp_text){pair.bytes, pair.length};
+}
+
+void oxp_samples_free(oxp_samples *samples)
+{
+    handle_free(samples);
+}

@@ -1,0 +1,89 @@
+/* The command line. It sees only the public header. */
+#pragma once
+
+#include <stdio.h>
+
+#include "onnxpress.h"
+
+enum exit_status { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_REJECTED = 3 };
+
+/* A table of these ends with one that has no name. */
+typedef struct option {
+    const char *name;
+    char letter;
+    const char *values; /* a word for each value that it takes: "A B"; NULL for a switch */
+    const char *help;
+} option;
+
+enum { MOST_VALUES = 2 };
+
+typedef struct given_option {
+    const option *option;
+    const char *values[MOST_VALUES];
+} given_option;
+
+typedef struct arguments {
+    const struct command *command;
+    const char **words; /* what is not an option */
+    size_t word_count;
+    given_option *options;
+    size_t option_count;
+} arguments;
+
+typedef struct command {
+    const char *name;
+    const char *operands;
+    const char *summary;
+    const option *options;
+    size_t most_words; /* every command needs one */
+    int (*run)(const arguments *args);
+} command;
+
+extern const command command_convert, command_run, command_tokenize;
+extern const option common_options[];
+
+/* arguments.c. Those that return false have said why. */
+bool arguments_parse(arguments *args, const command *c, int count, char **words);
+void arguments_free(arguments *args);
+bool has_option(const arguments *args, const char *name);
+const char *option_text(const arguments *args, const char *name); /* the last; or NULL */
+/* These leave `number` alone if the option is not given. */
+bool option_int(const arguments *args, const char *name, int lowest, int highest, int *number);
+bool option_percent(const arguments *args, const char *name, double highest, double *number);
+bool option_threads(const arguments *args, int *threads);
+
+/* table.c */
+void print_table(const oxp_report *report);
+
+/* help.c */
+void print_overview(FILE *out, const command *const *commands);
+void print_help(const command *c);
+
+/* terminal.c */
+void print_text(FILE *out, const char *text); /* with control characters spelled out */
+int report_error(const oxp_error *failure);   /* gives the exit status */
+bool usage_error(const command *c, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void warn(const arguments *args, const char *message);
+const char *colour(FILE *out, const char *code); /* "" unless `out` should have colour */
+
+/* progress.c: bars and logs on standard error. */
+typedef struct display {
+    const arguments *args;
+    bool bars;
+    bool bar_shown;
+    double step_began, last_drawn;
+    uint64_t step_began_at;
+    char subject[256];
+} display;
+
+/* Until display_finish, the first Ctrl-C cancels the work, so that it can clean up. */
+display display_start(const arguments *args);
+bool display_progress(void *user, const oxp_progress *progress);
+/* Clears the bar. After a signal, ends the process by it. */
+void display_finish(display *d);
+
+/* texts.c: calls `use` for each input, from the words after the first, --pair, --question with
+ * --context, --data, or else standard input. Gives the exit status. */
+typedef oxp_status text_user(void *context, oxp_text text, oxp_text pair, oxp_error *failure);
+bool texts_check(const arguments *args);
+int texts_for_each(const arguments *args, text_user *use, void *context);

@@ -1,0 +1,96 @@
+/* A conversion's results, for people. */
+#include <math.h>
+#include <string.h>
+
+#include "cli.h"
+
+typedef struct cell {
+    char text[48];
+} cell;
+
+static cell size_cell(uint64_t bytes)
+{
+    cell c;
+    if (bytes >= 1000000)
+        snprintf(c.text, sizeof c.text, "%.1f MB", (double)bytes / 1e6);
+    else
+        snprintf(c.text, sizeof c.text, "%.1f kB", (double)bytes / 1e3);
+    return c;
+}
+
+static cell agreement_cell(const oxp_summary *s, double percent)
+{
+    cell c = {""};
+    if (!isnan(percent) && s->agreement_is_cosine)
+        snprintf(c.text, sizeof c.text, "%.4f", percent / 100);
+    else if (!isnan(percent))
+        snprintf(c.text, sizeof c.text, "%.0f of %zu", percent / 100 * (double)s->samples,
+                 s->samples);
+    return c;
+}
+
+static cell number_cell(double number, const char *unit)
+{
+    cell c = {""};
+    if (!isnan(number))
+        snprintf(c.text, sizeof c.text, "%.*f %s", number < 1 ? 2 : 1, number, unit);
+    return c;
+}
+
+/* `fp32` is NULL if that file is not in the table, or is this one. */
+static void print_row(const oxp_summary *s, const oxp_file *f, const oxp_file *fp32, int width)
+{
+    printf("%-*s %9s", width, f->path, size_cell(f->bytes).text);
+    if (fp32) {
+        double change = 100 * ((double)f->bytes / (double)fp32->bytes - 1);
+        printf("  %s%2.0f%%", change < 0 ? "−" : "+", fabs(change));
+    } else if (s->samples > 0) {
+        printf("      ");
+    }
+    if (s->samples > 0)
+        printf("  %13s %8s %10s", agreement_cell(s, f->agreement).text,
+               number_cell(f->error, "%").text, number_cell(f->milliseconds_per_text, "ms").text);
+    double speed = fp32 ? fp32->milliseconds_per_text / f->milliseconds_per_text : NAN;
+    if (f->verdict == OXP_REJECTED)
+        printf("   %srejected%s", colour(stdout, "\033[31m"), colour(stdout, "\033[0m"));
+    else if (!isnan(speed))
+        printf("   %.1f× %s", speed < 1 ? 1 / speed : speed, speed < 1 ? "slower" : "faster");
+    printf("\n");
+}
+
+static void print_footer(const oxp_summary *s)
+{
+    printf("\nIn ");
+    print_text(stdout, s->folder);
+    if (s->samples == 0) {
+        printf("; not verified.\n");
+        return;
+    }
+    printf("; run on %zu samples (", s->samples);
+    print_text(stdout, s->sample_origin);
+    printf(") and compared with the fp32 graph.\n");
+}
+
+void print_table(const oxp_report *report)
+{
+    const oxp_summary *s = oxp_report_summary(report);
+    bool millions = s->parameters >= 1000000;
+    printf("%s · %s · %.1f %s parameters\n\n", s->model_type, s->task,
+           (double)s->parameters / (millions ? 1e6 : 1e3), millions ? "M" : "k");
+    int width = 0;
+    for (size_t i = 0; i < s->file_count; i++) {
+        int length = (int)strlen(oxp_report_file(report, i)->path);
+        width = length > width ? length : width;
+    }
+    printf("%s%-*s %9s", colour(stdout, "\033[1m"), width, "file", "size");
+    if (s->samples > 0)
+        printf("        %13s %8s %10s", s->agreement_is_cosine ? "cosine" : "same answers", "error",
+               "per text");
+    printf("%s\n", colour(stdout, "\033[0m"));
+    const oxp_file *first = oxp_report_file(report, 0);
+    for (size_t i = 0; i < s->file_count; i++) {
+        bool after_fp32 = i > 0 && strcmp(first->precision, "fp32") == 0;
+        print_row(s, oxp_report_file(report, i), after_fp32 ? first : NULL, width);
+    }
+    print_footer(s);
+}

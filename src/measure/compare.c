@@ -1,0 +1,55 @@
+#include "measure/compare.h"
+
+#include <math.h>
+
+static double output_error(const prediction *actual, const prediction *expected, size_t count,
+                           size_t output)
+{
+    double difference = 0;
+    double size = 0;
+    for (size_t i = 0; i < count; i++) {
+        const output_rows *ours = &actual[i].outputs[output];
+        const output_rows *theirs = &expected[i].outputs[output];
+        if (ours->rows != theirs->rows || ours->width != theirs->width)
+            return INFINITY;
+        for (size_t k = 0; k < ours->rows * ours->width; k++) {
+            double gap = (double)ours->items[k] - theirs->items[k];
+            difference += gap * gap;
+            size += (double)theirs->items[k] * theirs->items[k];
+        }
+    }
+    if (!isfinite(difference))
+        return INFINITY;
+    return difference == 0 ? 0 : sqrt(difference / size);
+}
+
+double predictions_error(const prediction *actual, const prediction *expected, size_t count)
+{
+    if (actual->count != expected->count)
+        return INFINITY;
+    double largest = 0;
+    for (size_t output = 0; output < expected->count; output++)
+        largest = fmax(largest, output_error(actual, expected, count, output));
+    return largest;
+}
+
+double predictions_agreement(const text_model *m, const token_list *texts, const prediction *actual,
+                             const prediction *expected, size_t count)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += m->task->agreement(m, texts[i], &actual[i], &expected[i]);
+    return sum / (double)count;
+}
+
+bool predictions_finite(const prediction *predictions, size_t count)
+{
+    const kernels *k = kernels_best();
+    for (const prediction *p = predictions; p < predictions + count; p++) {
+        for (size_t i = 0; i < p->count; i++) {
+            if (!k->all_finite(p->outputs[i].items, p->outputs[i].rows * p->outputs[i].width))
+                return false;
+        }
+    }
+    return true;
+}

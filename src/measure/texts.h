@@ -1,0 +1,17 @@
+/* The token sequences that files are tried on. */
+#pragma once
+
+#include "tasks/task.h"
+
+/* Shortest first. */
+typedef struct trial_texts {
+    token_list *items;
+    size_t count;
+} trial_texts;
+
+/* Tokenized and cut to the model's length. There must be at least one. */
+bool trial_texts_tokenize(arena *memory, const text_model *m, input_list inputs, trial_texts *texts,
+                          error *err);
+
+/* Seeded ids, single and paired, for a model whose tokenizer cannot be run. */
+bool trial_texts_seed(arena *memory, const text_model *m, trial_texts *texts, error *err);

@@ -1,0 +1,83 @@
+/* One conversion from start to end. convert.c holds the order of the steps; each other file of
+ * this folder does one of them. */
+#pragma once
+
+#include "measure/trial.h"
+#include "onnx/onnx.h"
+#include "precision/precision.h"
+#include "tasks/export.h"
+
+#define PRODUCER "onnxpress"
+#define GRAPH_FOLDER "onnx"
+#define REPORT_NAME "report.json"
+#define REJECTED_SUFFIX ".rejected"
+
+typedef enum padding_choice { PADDING_DEFAULT, PADDING_SKIP, PADDING_KEEP } padding_choice;
+
+typedef struct convert_settings {
+    const char *model;
+    const char *folder;     /* NULL for "<name>-onnx" */
+    const char *precisions; /* separated by commas */
+    const char *task;       /* NULL to read it from the checkpoint */
+    const char *data;       /* NULL for the built-in samples */
+    int64_t opset;
+    padding_choice padding;
+    bool external_data, verify;
+    double min_agreement, max_error; /* percent; negative for the precision's default */
+    size_t threads;
+    progress listener;
+} convert_settings;
+
+typedef enum verdict { NOT_VERIFIED, VERIFIED, REJECTED } verdict;
+
+typedef struct graph_file {
+    const precision *precision;
+    const char *name; /* in the converted folder, without any REJECTED_SUFFIX */
+    bool wanted;      /* false for an fp32 file that serves only as the reference */
+    bool published;
+    bool skips_padding;
+    onnx_output output;
+
+    verdict verdict;
+    const char *reason; /* for a rejection */
+    bool was_run;
+    trial trial;
+    /* In percent, against fp32; NaN where they do not apply. */
+    double agreement, error, min_agreement, max_error;
+} graph_file;
+
+typedef struct conversion {
+    arena *memory;
+    error *err;
+    convert_settings settings;
+    const char *folder;
+
+    source *source;
+    exported checkpoint;
+    const char *fingerprint;
+    const tokenizer *tokenizer; /* NULL if there is none that can be run, or it is not needed */
+    bool writes_tokenizer;      /* the source has no tokenizer.json, so one is made */
+    string_list notes;          /* what the user should know; they go in the report */
+
+    graph_file files[MOST_PRECISIONS]; /* fp32 first, if it is there */
+    size_t file_count;
+
+    const runtime *engine;
+    trial_texts texts;
+    const char *texts_origin;
+
+    bool kept_earlier; /* a rejection left the results of another checkpoint in place */
+    json report;       /* absent until the results are in place */
+} conversion;
+
+/* Everything lives in `memory`. A file that is rejected does not make this fail. */
+bool convert(conversion *c, arena *memory, const convert_settings *settings, error *err);
+
+/* An ERROR_VERIFICATION if a file was rejected. */
+bool conversion_conclude(conversion *c);
+
+/* Adds to the notes, and warns the listener. */
+void conversion_note(conversion *c, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* A file's name in the folder, with the suffix of a rejected one. NULL when memory runs out. */
+const char *graph_file_name(const conversion *c, const graph_file *f, const char *data_suffix);

@@ -1,0 +1,174 @@
+#include "pipeline/conversion.h"
+
+#include <math.h>
+
+#include "base/text.h"
+#include "checkpoint/fingerprint.h"
+#include "ir/model.h"
+#include "os/clock.h"
+#include "os/path.h"
+#include "pipeline/destination.h"
+#include "pipeline/verify.h"
+
+enum { OLDEST_OPSET = 14, NEWEST_OPSET = 21 };
+
+void conversion_note(conversion *c, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *note = arena_vprintf(c->memory, format, arguments);
+    va_end(arguments);
+    if (note && array_push(c->memory, &c->notes, note))
+        progress_say(&c->settings.listener, PROGRESS_WARNING, "%s", note);
+    else
+        no_memory(c->err);
+}
+
+const char *graph_file_name(const conversion *c, const graph_file *f, const char *data_suffix)
+{
+    return arena_printf(c->memory, "%s%s%s", f->name, data_suffix,
+                        f->verdict == REJECTED ? REJECTED_SUFFIX : "");
+}
+
+static bool parse_precisions(conversion *c, bool wanted[MOST_PRECISIONS])
+{
+    for (const char *rest = c->settings.precisions;; rest++) {
+        rest += strspn(rest, " ");
+        size_t length = strcspn(rest, ",");
+        const char *name = arena_strndup(c->memory, rest, length);
+        if (!name)
+            return fail_memory(c->err);
+        bool all = text_equal(name, "all");
+        const precision *named = all ? NULL : precision_named(name, c->err);
+        for (size_t i = 0; precision_at(i); i++)
+            wanted[i] |= all || precision_at(i) == named;
+        rest += length;
+        if (*rest == '\0' || failed(c->err))
+            return !failed(c->err);
+    }
+}
+
+static bool plan_files(conversion *c)
+{
+    if (c->settings.opset < OLDEST_OPSET || c->settings.opset > NEWEST_OPSET)
+        return fail(c->err, ERROR_USAGE, "the opset must be from %d to %d", OLDEST_OPSET,
+                    NEWEST_OPSET);
+    bool wanted[MOST_PRECISIONS] = {0};
+    if (!parse_precisions(c, wanted))
+        return false;
+    for (size_t i = 0; precision_at(i); i++) {
+        if (!wanted[i] && !(i == 0 && c->settings.verify))
+            continue;
+        graph_file *f = &c->files[c->file_count++];
+        *f = (graph_file){.precision = precision_at(i), .wanted = wanted[i]};
+        f->agreement = f->error = f->min_agreement = f->max_error = NAN;
+        f->name = path_join(c->memory, GRAPH_FOLDER, f->precision->file_name);
+        if (!f->name)
+            return fail_memory(c->err);
+    }
+    return true;
+}
+
+static const char *default_folder(conversion *c)
+{
+    const char *name = c->source->label;
+    if (!c->source->hub)
+        name = path_resolve(c->memory, name);
+    return name ? arena_printf(c->memory, "%s-onnx", path_name(name)) : NULL;
+}
+
+static bool open_checkpoint(conversion *c)
+{
+    const task *wanted = c->settings.task ? task_named(c->settings.task, c->err) : NULL;
+    /* A missing ONNX Runtime should show before a long download, not after it. */
+    if (failed(c->err) || (c->settings.verify && !verify_find_runtime(c)))
+        return false;
+    c->source = source_open(c->memory, c->settings.model, &c->settings.listener, c->err);
+    if (!c->source || !export_prepare(&c->checkpoint, c->source, wanted))
+        return false;
+    c->folder = c->settings.folder ? c->settings.folder : default_folder(c);
+    return c->folder || fail_memory(c->err);
+}
+
+static bool build_plain_graph(conversion *c)
+{
+    exported *checkpoint = &c->checkpoint;
+    if (!export_graph(checkpoint, c->settings.opset))
+        return false;
+    const task *own = task_of_config(checkpoint->config);
+    if (own && own != checkpoint->task && checkpoint->task != &task_feature_extraction)
+        conversion_note(c, "%s was saved as %s, but is converted for %s", c->source->label,
+                        own->holds, checkpoint->task->name);
+    checkpoint->model->producer = PRODUCER;
+    checkpoint->model->producer_version = OXP_VERSION_TEXT;
+    /* Taken before the tokenizer's files are known, since they do not change the graphs. */
+    c->fingerprint = checkpoint_fingerprint(&checkpoint->weights, checkpoint->task->name);
+    return c->fingerprint && pass_run(&pass_first_token, checkpoint->model, c->err) &&
+           pass_run(&pass_merge_products, checkpoint->model, c->err);
+}
+
+/* A tokenizer that is missing or cannot be run does not block a conversion; a damaged one does. */
+static bool prepare_tokenizer(conversion *c)
+{
+    source *s = c->source;
+    source_gather_tokenizer(s);
+    bool has_json = source_find(s, "tokenizer.json") != NULL;
+    if (failed(c->err) || (has_json && !c->settings.verify))
+        return !failed(c->err);
+    c->tokenizer = tokenizer_load(c->memory, s->folder, c->err);
+    c->writes_tokenizer = c->tokenizer && !has_json;
+    error problem = *c->err;
+    if (problem.kind == ERROR_NOT_FOUND || problem.kind == ERROR_UNSUPPORTED) {
+        error_clear(c->err);
+        if (problem.kind == ERROR_NOT_FOUND)
+            conversion_note(c, "%s has no tokenizer, so the result takes ids, not text", s->label);
+        else
+            conversion_note(c, "its tokenizer is copied, but cannot be run: %s", problem.message);
+    }
+    return !failed(c->err);
+}
+
+static bool derive_graph(conversion *c, graph_file *f)
+{
+    model *m = model_clone(c->checkpoint.model, c->err);
+    f->output = (onnx_output){.model = m, .external_data = c->settings.external_data};
+    f->skips_padding = f->wanted && c->settings.padding == PADDING_SKIP;
+    if (c->settings.padding == PADDING_DEFAULT)
+        f->skips_padding = f->precision->skips_padding && !c->checkpoint.bare;
+    return m && (!f->skips_padding || pass_run(&pass_skip_padding, m, c->err)) &&
+           (!f->precision->pass || pass_run(f->precision->pass, m, c->err));
+}
+
+static bool write_graphs(conversion *c, const destination *d)
+{
+    onnx_output outputs[MOST_PRECISIONS];
+    for (size_t i = 0; i < c->file_count; i++) {
+        if (!derive_graph(c, &c->files[i]))
+            return false;
+        outputs[i] = c->files[i].output;
+        outputs[i].path = staging_path(&d->staging, c->files[i].name, c->err);
+        if (!outputs[i].path)
+            return false;
+    }
+    double start = clock_seconds();
+    if (!onnx_write(outputs, c->file_count, c->settings.threads, &c->settings.listener, c->err))
+        return false;
+    progress_say(&c->settings.listener, PROGRESS_DETAIL, "wrote the graphs in %.2f s, with %s",
+                 clock_seconds() - start, kernels_best()->name);
+    for (size_t i = 0; i < c->file_count; i++)
+        c->files[i].output = outputs[i];
+    return true;
+}
+
+bool convert(conversion *c, arena *memory, const convert_settings *settings, error *err)
+{
+    *c = (conversion){.memory = memory, .err = err, .settings = *settings};
+    if (!plan_files(c) || !open_checkpoint(c) || !build_plain_graph(c) || !prepare_tokenizer(c) ||
+        (settings->verify && !verify_choose_texts(c)))
+        return false;
+    destination d;
+    bool ok = destination_open(&d, c) && write_graphs(c, &d) &&
+              (!settings->verify || verify_files(c)) && destination_publish(&d);
+    destination_close(&d);
+    return ok;
+}

@@ -1,0 +1,107 @@
+#include "pipeline/load.h"
+
+#include "checkpoint/config.h"
+#include "os/path.h"
+#include "pipeline/report.h"
+
+/* Other exporters put the graphs beside config.json, not in onnx/. */
+static const char *find_precision(source *s, const precision *p)
+{
+    const char *nested = path_join(s->memory, GRAPH_FOLDER, p->file_name);
+    const char *path = nested ? source_find(s, nested) : no_memory(s->err);
+    return path ? path : source_find(s, p->file_name);
+}
+
+static const char *choose_graph(source *s, const char *precision_name)
+{
+    const precision *wanted = precision_name ? precision_named(precision_name, s->err) : NULL;
+    for (size_t i = 0; precision_at(i); i++) {
+        bool suits = !wanted || wanted == precision_at(i);
+        const char *path = suits ? find_precision(s, precision_at(i)) : NULL;
+        if (path)
+            return path;
+    }
+    if (wanted)
+        error_set(s->err, ERROR_NOT_FOUND,
+                  "%s has no " GRAPH_FOLDER
+                  "/%s\nMake it with `onnxpress convert MODEL -o %s -p %s`.",
+                  s->label, wanted->file_name, s->label, wanted->name);
+    else
+        error_set(s->err, ERROR_NOT_FOUND,
+                  "%s holds no converted model\nMake one with `onnxpress convert %s`.", s->label,
+                  s->label);
+    return NULL;
+}
+
+/* The folder with the side files of a graph: its own, or the one above. */
+static const char *folder_of_graph(arena *memory, const char *path, error *err)
+{
+    const char *folder = path_parent(memory, path);
+    for (int level = 0; level < 2; level++) {
+        const char *config = folder ? path_join(memory, folder, "config.json") : NULL;
+        if (!config)
+            return no_memory(err);
+        if (path_is_file(config))
+            return folder;
+        folder = path_join(memory, folder, "..");
+    }
+    error_set(err, ERROR_NOT_FOUND,
+              "there is no config.json beside %s or in the folder above\n"
+              "Running on text needs the model's config and tokenizer.",
+              path);
+    return NULL;
+}
+
+static const task *choose_task(source *s, json config, const char *wanted)
+{
+    /* Someone else's report.json is no obstacle to running. */
+    error ignored = {0};
+    json converted = json_get(report_load(s->memory, s->folder, &ignored), "model");
+    const char *name = wanted ? wanted : json_as_string(json_get(converted, "task"), NULL);
+    if (name)
+        return task_named(name, s->err);
+    const task *own = task_of_config(config);
+    return own ? own : &task_feature_extraction;
+}
+
+bool load_text_model(text_model *m, arena *memory, const load_settings *settings, error *err)
+{
+    const char *target = settings->target;
+    bool is_file = path_is_file(target);
+    if (!is_file && !path_is_folder(target))
+        return fail(
+            err, ERROR_NOT_FOUND,
+            "there is no folder or file %s\nGive the folder that `onnxpress convert` wrote.",
+            target);
+    if (is_file && settings->precision)
+        return fail(err, ERROR_USAGE, "a precision picks a file of a folder, but %s is a file",
+                    target);
+    const char *folder = is_file ? folder_of_graph(memory, target, err) : target;
+    source *s = folder ? source_open(memory, folder, NULL, err) : NULL;
+    if (!s)
+        return false;
+    const char *path = is_file ? target : choose_graph(s, settings->precision);
+    json config = config_load(s);
+    const family *f = failed(err) ? NULL : family_of(config, s->label, err);
+    const task *job = f ? choose_task(s, config, settings->task) : NULL;
+    const tokenizer *words = job ? tokenizer_load(memory, folder, err) : NULL;
+    if (!words || !text_model_describe(m, s, config, f, job, words))
+        return false;
+    const runtime *engine = runtime_open(memory, err);
+    m->session = engine ? session_open(memory, engine, path, settings->threads, err) : NULL;
+    if (m->session)
+        progress_say(&settings->listener, PROGRESS_DETAIL, "running %s on ONNX Runtime %s", path,
+                     runtime_version(engine));
+    return m->session != NULL;
+}
+
+const tokenizer *load_tokenizer(arena *memory, const char *name, const progress *listener,
+                                error *err)
+{
+    source *s = source_open(memory, name, listener, err);
+    if (!s)
+        return NULL;
+    source_find(s, "config.json");
+    source_gather_tokenizer(s);
+    return failed(err) ? NULL : tokenizer_load(memory, s->folder, err);
+}

@@ -1,0 +1,20 @@
+/* Opening a converted model, or a checkpoint's tokenizer, for use. */
+#pragma once
+
+#include "base/progress.h"
+#include "tasks/task.h"
+
+typedef struct load_settings {
+    const char *target;    /* a converted folder or an .onnx file */
+    const char *precision; /* NULL for the most exact one that the folder has */
+    const char *task;      /* NULL for the one that it was converted for */
+    size_t threads;
+    progress listener;
+} load_settings;
+
+/* The model lives in `memory`. */
+bool load_text_model(text_model *m, arena *memory, const load_settings *settings, error *err);
+
+/* `name` is a folder or a hub id. Fetches no weights. */
+const tokenizer *load_tokenizer(arena *memory, const char *name, const progress *listener,
+                                error *err);

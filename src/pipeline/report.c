@@ -1,0 +1,155 @@
+#include "pipeline/report.h"
+
+#include <math.h>
+
+#include "base/text.h"
+
+enum { DIGITS = 6 };
+
+json report_load(arena *memory, const char *folder, error *err)
+{
+    json report = json_load_optional(memory, folder, REPORT_NAME, err);
+    if (!json_present(report))
+        return report;
+    json generator = json_has(report, "generator") ? json_get(report, "generator") : (json){0};
+    if (!json_has(generator, "name") ||
+        !text_equal(json_as_string(json_get(generator, "name"), NULL), PRODUCER))
+        json_complain(report, ERROR_INPUT,
+                      "was not written by onnxpress\nMove it away, or choose another folder.");
+    else if (json_as_int(json_need(report, "format_version"), 0) > REPORT_FORMAT_VERSION)
+        json_complain(report, ERROR_UNSUPPORTED, "is from a newer onnxpress\nUpgrade onnxpress.");
+    return failed(err) ? (json){0} : report;
+}
+
+static void put_value(json list, const value *v)
+{
+    json entry = json_put_object(list, NULL);
+    json_put_string(entry, "name", v->name);
+    json_put_string(entry, "type", dtype_name(v->type));
+    json dims = json_put_array(entry, "shape");
+    for (int i = 0; i < v->shape.rank; i++) {
+        if (v->shape.dims[i].known)
+            json_put_int(dims, NULL, v->shape.dims[i].size);
+        else
+            json_put_string(dims, NULL, v->shape.dims[i].symbol);
+    }
+}
+
+static void put_signature(json entry, const model *m)
+{
+    json_put_int(entry, "opset", m->opset);
+    json_put_int(entry, "ir_version", onnx_ir_version(m));
+    json inputs = json_put_array(entry, "inputs");
+    for (size_t i = 0; i < m->graph->inputs.count; i++)
+        put_value(inputs, m->graph->inputs.items[i]);
+    json outputs = json_put_array(entry, "outputs");
+    for (size_t i = 0; i < m->graph->outputs.count; i++)
+        put_value(outputs, m->graph->outputs.items[i]->value);
+}
+
+static void put_verification(json entry, const conversion *c, const graph_file *f)
+{
+    json v = json_put_object(entry, "verification");
+    json_put_string(v, "onnxruntime", runtime_version(c->engine));
+    json_put_string(v, "data", c->texts_origin);
+    json_put_int(v, "samples", (int64_t)c->texts.count);
+    json_put_int(v, "shortest", (int64_t)c->texts.items[0].count);
+    json_put_int(v, "longest", (int64_t)c->texts.items[c->texts.count - 1].count);
+    json sizes = json_put_array(v, "batch_sizes");
+    for (size_t i = 0; i < f->trial.batch_sizes.count; i++)
+        json_put_int(sizes, NULL, (int64_t)f->trial.batch_sizes.items[i]);
+    json_put_string(v, "compared_with", isnan(f->error) ? NULL : "fp32");
+    json_put_number(v, "agreement_percent", f->agreement, DIGITS);
+    json_put_number(v, "error_percent", f->error, DIGITS);
+    json_put_number(v, "min_agreement_percent", f->min_agreement, DIGITS);
+    json_put_number(v, "max_error_percent", f->max_error, DIGITS);
+    json_put_number(v, "padding_error_percent", 100 * f->trial.padding_error, DIGITS);
+    json_put_number(v, "milliseconds_per_text", 1000 * f->trial.seconds_per_text, 3);
+    json_put_int(v, "threads", (int64_t)c->settings.threads);
+}
+
+static void put_file(json files, const conversion *c, const graph_file *f)
+{
+    static const char *const verdicts[] = {
+        [NOT_VERIFIED] = "not verified", [VERIFIED] = "verified", [REJECTED] = "rejected"};
+    const char *path = graph_file_name(c, f, "");
+    const char *data_path = graph_file_name(c, f, ONNX_DATA_SUFFIX);
+    if (!path || !data_path)
+        no_memory(c->err);
+    json entry = json_put_object(files, NULL);
+    json_put_string(entry, "path", path);
+    json_put_string(entry, "data_path", f->output.external_data ? data_path : NULL);
+    json_put_string(entry, "precision", f->precision->name);
+    json_put_int(entry, "bytes", (int64_t)f->output.size);
+    json_put_string(entry, "padding", f->skips_padding ? "skip" : "keep");
+    put_signature(entry, f->output.model);
+    json_put_string(entry, "status", verdicts[f->verdict]);
+    json_put_string(entry, "reason", f->reason);
+    if (f->was_run)
+        put_verification(entry, c, f);
+    else
+        json_put_null(entry, "verification");
+}
+
+static void put_origin(json report, const conversion *c)
+{
+    json generator = json_put_object(report, "generator");
+    json_put_string(generator, "name", PRODUCER);
+    json_put_string(generator, "version", OXP_VERSION_TEXT);
+    json origin = json_put_object(report, "source");
+    json_put_string(origin, "name", c->source->label);
+    json_put_string(origin, "revision", c->source->revision);
+    json_put_string(origin, "commit", c->source->commit);
+    json_put_string(origin, "fingerprint", c->fingerprint);
+    json described = json_put_object(report, "model");
+    json_put_string(described, "type", c->checkpoint.family->model_type);
+    json_put_string(described, "task", c->checkpoint.task->name);
+    json_put_int(described, "parameters", (int64_t)c->checkpoint.parameters);
+}
+
+static void put_options(json report, const conversion *c)
+{
+    static const char *const paddings[] = {[PADDING_SKIP] = "skip", [PADDING_KEEP] = "keep"};
+    const convert_settings *s = &c->settings;
+    json options = json_put_object(report, "options");
+    json precisions = json_put_array(options, "precisions");
+    for (size_t i = 0; i < c->file_count; i++) {
+        if (c->files[i].wanted)
+            json_put_string(precisions, NULL, c->files[i].precision->name);
+    }
+    json_put_string(options, "task", s->task);
+    json_put_int(options, "opset", s->opset);
+    json_put_string(options, "padding", paddings[s->padding]);
+    json_put_bool(options, "external_data", s->external_data);
+    json_put_bool(options, "verify", s->verify);
+    json_put_string(options, "data", s->data);
+    json_put_number(options, "min_agreement", s->min_agreement < 0 ? NAN : s->min_agreement,
+                    DIGITS);
+    json_put_number(options, "max_error", s->max_error < 0 ? NAN : s->max_error, DIGITS);
+}
+
+static void put_strings(json report, const char *key, string_list strings)
+{
+    json list = json_put_array(report, key);
+    for (size_t i = 0; i < strings.count; i++)
+        json_put_string(list, NULL, strings.items[i]);
+}
+
+json report_build(const conversion *c, json_list earlier, string_list side_files)
+{
+    json report = json_new_object(c->memory, c->err);
+    json_put_int(report, "format_version", REPORT_FORMAT_VERSION);
+    put_origin(report, c);
+    put_options(report, c);
+    json files = json_put_array(report, "files");
+    for (size_t i = 0; i < earlier.count; i++)
+        json_put(files, NULL, earlier.items[i]);
+    for (size_t i = 0; i < c->file_count; i++) {
+        if (c->files[i].published)
+            put_file(files, c, &c->files[i]);
+    }
+    put_strings(report, "side_files", side_files);
+    json_put_bool(report, "compared_with_original_model", false);
+    put_strings(report, "notes", c->notes);
+    return report;
+}

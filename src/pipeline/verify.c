@@ -1,0 +1,154 @@
+#include "pipeline/verify.h"
+
+#include <math.h>
+
+#include "measure/compare.h"
+#include "os/clock.h"
+
+/* Percent. Padding moves a right fp32 graph's outputs by about a thousandth of this. */
+static const double fp32_padding_limit = 0.1;
+
+bool verify_find_runtime(conversion *c)
+{
+    error problem = {0};
+    c->engine = runtime_open(c->memory, &problem);
+    if (!c->engine)
+        return fail(c->err, problem.kind, "%s\n%s Or use --quick to convert without verifying.",
+                    problem.message, problem.hint);
+    progress_say(&c->settings.listener, PROGRESS_DETAIL, "ONNX Runtime %s, from %s",
+                 runtime_version(c->engine), runtime_path(c->engine));
+    return true;
+}
+
+static bool describe(conversion *c, text_model *m)
+{
+    const exported *e = &c->checkpoint;
+    return text_model_describe(m, c->source, e->config, e->family, e->task, c->tokenizer);
+}
+
+bool verify_choose_texts(conversion *c)
+{
+    const char *data = c->settings.data;
+    text_model m;
+    if (!describe(c, &m))
+        return false;
+    if (!c->tokenizer && data)
+        return fail(c->err, ERROR_UNSUPPORTED, "%s cannot be used without a tokenizer", data);
+    if (!c->tokenizer) {
+        c->texts_origin = "seeded token ids";
+        return trial_texts_seed(c->memory, &m, &c->texts, c->err);
+    }
+    input_list inputs = {0};
+    c->texts_origin = data ? data : "built-in samples";
+    if (data ? !inputs_load(c->memory, data, &inputs, c->err)
+             : !inputs_from_samples(c->memory, m.task->samples(), &inputs, c->err))
+        return false;
+    if (inputs.count == 0)
+        return fail(c->err, ERROR_INPUT, "%s holds no samples", c->texts_origin);
+    return trial_texts_tokenize(c->memory, &m, inputs, &c->texts, c->err);
+}
+
+/* Keeps the first reason. */
+static void PRINTF_LIKE(3, 4) reject(conversion *c, graph_file *f, const char *format, ...)
+{
+    if (f->verdict == REJECTED)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    f->reason = arena_vprintf(c->memory, format, arguments);
+    va_end(arguments);
+    f->verdict = REJECTED;
+    if (!f->reason)
+        no_memory(c->err);
+}
+
+/* One session at a time, so that memory peaks at the largest file and not at their sum. */
+static bool run_file(conversion *c, text_model m, graph_file *f)
+{
+    const progress *listener = &c->settings.listener;
+    if (!progress_report(listener, PROGRESS_VERIFY, f->name, 0, c->texts.count, c->err))
+        return false;
+    arena session_memory = {0};
+    error problem = {0};
+    double start = clock_seconds();
+    m.session =
+        session_open(&session_memory, c->engine, f->output.path, c->settings.threads, &problem);
+    double loaded = clock_seconds();
+    f->was_run =
+        m.session && trial_run(&m, c->memory, c->texts, f->name, listener, &f->trial, &problem);
+    arena_free(&session_memory);
+    if (f->was_run)
+        progress_say(listener, PROGRESS_DETAIL, "%s loaded in %.2f s and ran in %.2f s", f->name,
+                     loaded - start, clock_seconds() - loaded);
+    else if (problem.kind == ERROR_RUNTIME || problem.kind == ERROR_UNSUPPORTED)
+        reject(c, f, "%s", problem.message);
+    else
+        *c->err = problem;
+    return !failed(c->err);
+}
+
+static void compare_with_reference(conversion *c, const text_model *m, graph_file *f)
+{
+    const graph_file *reference = &c->files[0];
+    if (reference->verdict == REJECTED) {
+        reject(c, f, "the fp32 file that it is compared with was rejected");
+        return;
+    }
+    const convert_settings *s = &c->settings;
+    const prediction *expected = reference->trial.predictions;
+    f->min_agreement = s->min_agreement < 0 ? f->precision->min_agreement : s->min_agreement;
+    f->max_error = s->max_error < 0 ? f->precision->max_error : s->max_error;
+    f->error = 100 * predictions_error(f->trial.predictions, expected, c->texts.count);
+    if (isfinite(f->error))
+        f->agreement = 100 * predictions_agreement(m, c->texts.items, f->trial.predictions,
+                                                   expected, c->texts.count);
+    if (f->error > f->max_error)
+        reject(c, f, "its outputs differ from fp32's by %.3g%%, and at most %g%% is allowed",
+               f->error, f->max_error);
+    if (f->agreement < f->min_agreement)
+        reject(c, f, "its answers agree with fp32's to %.4g%%, and at least %g%% is demanded",
+               f->agreement, f->min_agreement);
+}
+
+static void judge(conversion *c, const text_model *m, graph_file *f)
+{
+    f->verdict = VERIFIED;
+    if (!predictions_finite(f->trial.predictions, c->texts.count))
+        reject(c, f, "it gives NaN or infinite outputs");
+    if (f->precision->pass)
+        compare_with_reference(c, m, f);
+    /* In 8 bits, float noise can flip a rounding, so only the file's own limit can be asked. */
+    double limit =
+        f->precision->pass ? fmax(f->max_error, f->precision->max_error) : fp32_padding_limit;
+    if (c->checkpoint.model->facts.mask && 100 * f->trial.padding_error > limit)
+        reject(c, f, "padding changes its outputs by %.3g%%", 100 * f->trial.padding_error);
+}
+
+bool verify_files(conversion *c)
+{
+    text_model m;
+    bool ok = describe(c, &m);
+    for (graph_file *f = c->files; ok && f < c->files + c->file_count; f++) {
+        ok = run_file(c, m, f);
+        if (f->was_run)
+            judge(c, &m, f);
+    }
+    return !failed(c->err);
+}
+
+bool conversion_conclude(conversion *c)
+{
+    for (const graph_file *f = c->files; f < c->files + c->file_count; f++) {
+        if (f->verdict != REJECTED)
+            continue;
+        const char *advice = "Use fp32, or judge it on your own texts with --data, "
+                             "--max-error and --min-agreement.";
+        if (!f->precision->pass || !f->was_run)
+            advice = "Check the checkpoint in Transformers, and the version of ONNX Runtime.";
+        return fail(c->err, ERROR_VERIFICATION, "%s failed verification: %s\n%s%s%s", f->name,
+                    f->reason, f->wanted ? "It is kept with the suffix " REJECTED_SUFFIX ". " : "",
+                    c->kept_earlier ? "The folder's earlier results were not replaced. " : "",
+                    advice);
+    }
+    return true;
+}

@@ -1,0 +1,89 @@
+#include "tasks/answer.h"
+
+#include <math.h>
+#include <utf8proc.h>
+
+#include "base/utf8.h"
+
+bool answer_add(answer *out, finding found)
+{
+    return array_push(out->memory, &out->findings, found) || fail_memory(out->err);
+}
+
+finding answer_cut(answer *out, text_span text, size_t from, size_t to)
+{
+    to = max_size(from, to);
+    finding found = {.text = arena_strndup(out->memory, text.bytes + from, to - from),
+                     .start = utf8_count(text.bytes, from)};
+    found.end = found.start + utf8_count(text.bytes + from, to - from);
+    if (!found.text)
+        no_memory(out->err);
+    return found;
+}
+
+text_span text_lowered(arena *memory, text_span text)
+{
+    /* No letter's small form takes more than half as many bytes again. */
+    char *lowered = arena_alloc(memory, text.length + 1, 2);
+    size_t length = 0;
+    for (size_t at = 0; lowered && at < text.length;) {
+        uint32_t code = 0;
+        size_t size = utf8_decode(text.bytes + at, text.length - at, &code);
+        if (size == 0)
+            lowered[length++] = text.bytes[at];
+        else
+            length += (size_t)utf8proc_encode_char(utf8proc_tolower((utf8proc_int32_t)code),
+                                                   (utf8proc_uint8_t *)lowered + length);
+        at += max_size(size, 1);
+    }
+    return (text_span){lowered, length};
+}
+
+bool answer_predict(const text_model *m, text_input input, answer *out, prediction *p)
+{
+    if (m->lower_case) {
+        input.text = text_lowered(out->memory, input.text);
+        if (!input.text.bytes)
+            return fail_memory(out->err);
+    }
+    size_t longest = (size_t)m->limits.length;
+    token_list tokens = {0};
+    if (!tokenizer_encode(m->tokenizer, out->memory, input.text, input.pair, 0, &tokens, out->err))
+        return false;
+    out->truncated = tokens.count > longest;
+    if (out->truncated && !tokenizer_encode(m->tokenizer, out->memory, input.text, input.pair,
+                                            longest, &tokens, out->err))
+        return false;
+    return predict(m, out->memory, &tokens, 1, 0, p, out->err);
+}
+
+const output_rows *answer_output(answer *out, const prediction *p, const char *name,
+                                 size_t fallback, size_t width)
+{
+    const output_rows *found = prediction_output(p, name, fallback);
+    if (found && found->width == width)
+        return found;
+    error_set(out->err, ERROR_INPUT,
+              "the model has no output %s of width %zu\nThe task or config.json does not fit it.",
+              name, width);
+    return NULL;
+}
+
+size_t argmax(const float *items, size_t count)
+{
+    size_t best = 0;
+    for (size_t i = 1; i < count; i++) {
+        if (items[i] > items[best])
+            best = i;
+    }
+    return best;
+}
+
+double softmax_at(const float *items, size_t count, size_t index)
+{
+    double highest = items[argmax(items, count)];
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += exp(items[i] - highest);
+    return exp(items[index] - highest) / sum;
+}

@@ -1,0 +1,43 @@
+/* What a model says about one input, and what the tasks share in working that out. */
+#pragma once
+
+#include "data/inputs.h"
+#include "tasks/predict.h"
+#include "json/write.h"
+
+/* A class, an entity, or the answer to a question. */
+typedef struct finding {
+    const char *label; /* NULL for the answer to a question */
+    const char *text;  /* cut from the input; NULL for a class */
+    double score;
+    size_t start, end; /* in code points */
+} finding;
+
+typedef struct answer {
+    arena *memory;
+    error *err;
+    ARRAY(finding) findings;
+    output_rows vectors; /* embeddings */
+    bool truncated;      /* the model did not see all of the text */
+    json json;           /* the same, as the Transformers pipeline gives it */
+} answer;
+
+enum { FLOAT_DIGITS = 9 };
+
+bool answer_add(answer *out, finding found);
+
+/* A finding for the bytes `from` to `to` of a text. */
+finding answer_cut(answer *out, text_span text, size_t from, size_t to);
+
+/* Tokenizes, truncates and runs one input. */
+bool answer_predict(const text_model *m, text_input input, answer *out, prediction *p);
+
+/* The output that a task needs, which must be `width` wide. NULL on failure. */
+const output_rows *answer_output(answer *out, const prediction *p, const char *name,
+                                 size_t fallback, size_t width);
+
+/* `text` in lower case, in `memory`. NULL bytes when memory runs out. */
+text_span text_lowered(arena *memory, text_span text);
+
+size_t argmax(const float *items, size_t count);
+double softmax_at(const float *items, size_t count, size_t index);

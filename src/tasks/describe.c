@@ -1,0 +1,47 @@
+/* What a checkpoint's side files say about feeding its model and reading its outputs. */
+#include "base/text.h"
+#include "checkpoint/config.h"
+#include "tasks/task.h"
+
+enum { MOST_LABELS = 1 << 24 };
+
+static void limit_length(text_model *m, int64_t length)
+{
+    if (length > 0 && length < m->limits.length)
+        m->limits.length = length;
+}
+
+static bool read_labels(text_model *m, source *s, json config)
+{
+    size_t count = (size_t)config_label_count(config);
+    if (count > MOST_LABELS)
+        return fail(s->err, ERROR_INPUT, "%s claims %zu labels", s->label, count);
+    for (size_t i = 0; i < count; i++) {
+        const char *label = config_label(s->memory, config, i);
+        if (!label || !array_push(s->memory, &m->labels, label))
+            return fail_memory(s->err);
+    }
+    return true;
+}
+
+bool text_model_describe(text_model *m, source *s, json config, const family *f, const task *job,
+                         const tokenizer *words)
+{
+    *m = (text_model){.task = job, .tokenizer = words, .limits = f->limits(config)};
+    if (!read_labels(m, s, config))
+        return false;
+
+    const char *problem = json_as_string(json_get(config, "problem_type"), "");
+    m->multi_label = text_equal(problem, "multi_label_classification");
+    if (text_equal(problem, "regression"))
+        m->scoring = SCORE_RAW;
+    else if (m->multi_label || m->labels.count == 1)
+        m->scoring = SCORE_SIGMOID;
+
+    json sentences =
+        job == &task_feature_extraction ? source_json(s, "sentence_bert_config.json") : (json){0};
+    int64_t length = words ? (int64_t)tokenizer_max_length(words) : 0;
+    limit_length(m, json_as_int(json_get(sentences, "max_seq_length"), length));
+    m->lower_case = json_as_bool(json_get(sentences, "do_lower_case"), false);
+    return !failed(s->err);
+}

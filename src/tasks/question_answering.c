@@ -1,0 +1,170 @@
+/* The span of a passage that answers a question, found as the Transformers pipeline finds it. */
+#include <math.h>
+
+#include "base/text.h"
+#include "nn/layers.h"
+#include "tasks/task.h"
+
+/* The pipeline's defaults. */
+enum { LONGEST_WINDOW = 384, LONGEST_OVERLAP = 128, LONGEST_ANSWER = 15, CANDIDATES = 12 };
+
+typedef struct span {
+    size_t first, last; /* tokens */
+    double logit;
+} span;
+
+typedef struct span_list {
+    span items[CANDIDATES]; /* best first */
+    size_t count;
+} span_list;
+
+/* Spans that cover the same words, in any window or letter case, add up their scores. */
+typedef struct candidate {
+    size_t from, to; /* bytes */
+    const char *lowered;
+    double score;
+} candidate;
+
+typedef ARRAY(candidate) candidate_list;
+
+static void build_head(builder *b, const encoder *e, value *hidden)
+{
+    (void)e;
+    value *both[2];
+    op_split(b, nn_linear(b, SCOPE_ROOT, "qa_outputs", hidden, 2), INTS(1, 1), both);
+    build_output(b, "start_logits", op_squeeze(b, both[0], -1));
+    build_output(b, "end_logits", op_squeeze(b, both[1], -1));
+}
+
+static bool in_passage(token_list tokens, size_t i)
+{
+    return i < tokens.count && tokens.items[i].sequence == 1;
+}
+
+static void offer(span_list *best, span offered)
+{
+    size_t place = best->count;
+    best->count = min_size(best->count + 1, CANDIDATES);
+    for (; place > 0 && offered.logit > best->items[place - 1].logit; place--) {
+        if (place < CANDIDATES)
+            best->items[place] = best->items[place - 1];
+    }
+    if (place < CANDIDATES)
+        best->items[place] = offered;
+}
+
+static span_list best_spans(token_list tokens, const float *starts, const float *ends)
+{
+    span_list best = {0};
+    for (size_t first = 0; first < tokens.count; first++) {
+        for (size_t last = first; in_passage(tokens, last) && last < first + LONGEST_ANSWER; last++)
+            offer(&best, (span){first, last, (double)starts[first] + ends[last]});
+    }
+    return best;
+}
+
+static double agreement(const text_model *m, token_list tokens, const prediction *a,
+                        const prediction *b)
+{
+    (void)m;
+    span ours = best_spans(tokens, a->outputs[0].items, a->outputs[1].items).items[0];
+    span theirs = best_spans(tokens, b->outputs[0].items, b->outputs[1].items).items[0];
+    return ours.first == theirs.first && ours.last == theirs.last;
+}
+
+/* The softmax's denominator, over the passage and the first token, which means "no answer". */
+static double log_total(token_list tokens, const float *logits)
+{
+    double highest = logits[0];
+    for (size_t i = 1; i < tokens.count; i++)
+        highest = in_passage(tokens, i) ? fmax(highest, logits[i]) : highest;
+    double sum = 0;
+    for (size_t i = 0; i < tokens.count; i++)
+        sum += i == 0 || in_passage(tokens, i) ? exp(logits[i] - highest) : 0;
+    return highest + log(sum);
+}
+
+static bool same_word(token_list tokens, size_t i, size_t other)
+{
+    return in_passage(tokens, other) && tokens.items[other].word == tokens.items[i].word;
+}
+
+static bool add_candidate(candidate_list *all, text_span passage, token_list tokens, span s,
+                          double score, answer *out)
+{
+    while (same_word(tokens, s.first, s.first - 1))
+        s.first--;
+    while (same_word(tokens, s.last, s.last + 1))
+        s.last++;
+    candidate added = {tokens.items[s.first].from, tokens.items[s.last].to, NULL, score};
+    added.to = max_size(added.from, added.to);
+    text_span words = {passage.bytes + added.from, added.to - added.from};
+    added.lowered = text_lowered(out->memory, words).bytes;
+    for (size_t i = 0; i < all->count; i++) {
+        if (text_equal(all->items[i].lowered, added.lowered)) {
+            all->items[i].score += score;
+            return true;
+        }
+    }
+    return (added.lowered && array_push(out->memory, all, added)) || fail_memory(out->err);
+}
+
+static bool search_window(const text_model *m, text_span passage, token_list tokens,
+                          candidate_list *all, answer *out)
+{
+    prediction p = {0};
+    if (!predict(m, out->memory, &tokens, 1, 0, &p, out->err))
+        return false;
+    const output_rows *starts = answer_output(out, &p, "start_logits", 0, 1);
+    const output_rows *ends = answer_output(out, &p, "end_logits", 1, 1);
+    if (!starts || !ends || starts->rows != tokens.count || ends->rows != tokens.count)
+        return fail(out->err, ERROR_INPUT, "the model does not answer questions");
+    double total = log_total(tokens, starts->items) + log_total(tokens, ends->items);
+    span_list best = best_spans(tokens, starts->items, ends->items);
+    for (size_t i = 0; i < best.count; i++) {
+        if (!add_candidate(all, passage, tokens, best.items[i], exp(best.items[i].logit - total),
+                           out))
+            return false;
+    }
+    return true;
+}
+
+static bool answer_question(const text_model *m, text_input input, answer *out)
+{
+    size_t length = min_size((size_t)m->limits.length, LONGEST_WINDOW);
+    window_list windows = {0};
+    if (!tokenizer_encode_windows(m->tokenizer, out->memory, input.text, input.pair, length,
+                                  min_size(length / 2, LONGEST_OVERLAP), &windows, out->err))
+        return false;
+    candidate_list all = {0};
+    for (size_t i = 0; i < windows.count; i++) {
+        if (!search_window(m, input.pair, windows.items[i], &all, out))
+            return false;
+    }
+    if (all.count == 0)
+        return fail(out->err, ERROR_INPUT, "the context is empty");
+    const candidate *best = all.items;
+    for (size_t i = 1; i < all.count; i++)
+        best = all.items[i].score > best->score ? &all.items[i] : best;
+
+    finding found = answer_cut(out, input.pair, best->from, best->to);
+    found.score = best->score;
+    out->json = json_new_object(out->memory, out->err);
+    json_put_string(out->json, "answer", found.text);
+    json_put_number(out->json, "score", found.score, FLOAT_DIGITS);
+    json_put_int(out->json, "start", (int64_t)found.start);
+    json_put_int(out->json, "end", (int64_t)found.end);
+    return answer_add(out, found) && !failed(out->err);
+}
+
+const task task_question_answering = {
+    .name = "question-answering",
+    .class_suffix = "ForQuestionAnswering",
+    .holds = "a question-answering model",
+    .token_rank = 2,
+    .takes_pairs_only = true,
+    .samples = samples_questions,
+    .build_head = build_head,
+    .agreement = agreement,
+    .answer = answer_question,
+};

@@ -1,0 +1,67 @@
+#include "tasks/task.h"
+
+#include "base/text.h"
+
+static const task *const tasks[] = {
+    &task_text_classification,
+    &task_token_classification,
+    &task_question_answering,
+    &task_feature_extraction,
+};
+
+const task *task_at(size_t index)
+{
+    return index < COUNT_OF(tasks) ? tasks[index] : NULL;
+}
+
+const task *task_named(const char *name, error *err)
+{
+    for (size_t i = 0; i < COUNT_OF(tasks); i++) {
+        if (text_equal(name, tasks[i]->name) || text_in(name, tasks[i]->aliases))
+            return tasks[i];
+    }
+    buffer known = {0};
+    for (size_t i = 0; i < COUNT_OF(tasks); i++)
+        buffer_list_item(&known, tasks[i]->name);
+    error_set(err, ERROR_USAGE, "there is no task \"%s\"\nChoose from %s.", name,
+              buffer_text(&known));
+    buffer_free(&known);
+    return NULL;
+}
+
+static const char *class_name(json config)
+{
+    return json_as_string(json_at(json_get(config, "architectures"), 0), "");
+}
+
+const task *task_of_config(json config)
+{
+    const char *name = class_name(config);
+    if (text_ends_with(name, "LMHeadModel"))
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(tasks); i++) {
+        if (text_ends_with(name, tasks[i]->class_suffix))
+            return tasks[i];
+    }
+    return NULL;
+}
+
+const char *task_describe_config(json config)
+{
+    const task *named = task_of_config(config);
+    if (named)
+        return named->holds;
+    const char *name = class_name(config);
+    if (text_ends_with(name, "ForMaskedLM") || text_ends_with(name, "ForPreTraining"))
+        return "a masked-language model";
+    return name[0] ? name : "a model of no stated class";
+}
+
+bool task_accepts(const task *t, text_input input, error *err)
+{
+    return input.pair.bytes || !t->takes_pairs_only ||
+           fail(err, ERROR_USAGE,
+                "%s needs a question and a context\nGive --question and --context, or a .jsonl "
+                "file whose rows have both.",
+                t->name);
+}

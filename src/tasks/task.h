@@ -1,0 +1,47 @@
+/* A task is a head with its outputs, the samples that suit it, and the way from outputs to answers.
+ * Adding one is a file and a row in task.c. */
+#pragma once
+
+#include "data/samples.h"
+#include "tasks/answer.h"
+#include "tasks/predict.h"
+
+typedef struct task {
+    const char *name;
+    const char *const *aliases;
+    const char *class_suffix; /* of the Transformers classes for it */
+    const char *holds;        /* completes "It holds ..." */
+    int token_rank;           /* outputs of this rank have a row per token; 0 if none has */
+    bool takes_pairs_only;
+
+    sample_list (*samples)(void);
+
+    /* Adds the graph's outputs. */
+    void (*build_head)(builder *b, const encoder *e, value *hidden);
+
+    /* From 0 to 1, how far two predictions for the same tokens give the same answer. NaN if the
+     * outputs are plain numbers with no answer to agree on. */
+    double (*agreement)(const text_model *m, token_list tokens, const prediction *a,
+                        const prediction *b);
+
+    /* Fills `out`, whose arena and error are set. */
+    bool (*answer)(const text_model *m, text_input input, answer *out);
+} task;
+
+/* NULL past the last. */
+const task *task_at(size_t index);
+
+/* By name or alias. An unknown one is an ERROR_USAGE that lists the names. */
+const task *task_named(const char *name, error *err);
+
+/* The task of the class that a config names; NULL if that has none here. */
+const task *task_of_config(json config);
+
+/* What kind of model a config describes, for messages: "a masked-language model". */
+const char *task_describe_config(json config);
+
+/* An ERROR_USAGE if the task needs a pair and this is none. */
+bool task_accepts(const task *t, text_input input, error *err);
+
+extern const task task_text_classification, task_token_classification, task_question_answering,
+    task_feature_extraction;

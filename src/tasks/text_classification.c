@@ -1,0 +1,89 @@
+/* One class for a text or a pair; several for a multi-label head; plain numbers for regression. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "checkpoint/config.h"
+#include "tasks/task.h"
+
+static void build_head(builder *b, const encoder *e, value *hidden)
+{
+    build_output(b, "logits", e->family->classify(b, e, hidden, config_label_count(e->config)));
+}
+
+static double agreement(const text_model *m, token_list tokens, const prediction *a,
+                        const prediction *b)
+{
+    (void)tokens;
+    const output_rows *ours = &a->outputs[0];
+    const float *theirs = b->outputs[0].items;
+    if (m->scoring == SCORE_SOFTMAX)
+        return argmax(ours->items, ours->width) == argmax(theirs, ours->width);
+    if (!m->multi_label)
+        return NAN;
+    for (size_t i = 0; i < ours->width; i++) {
+        if ((ours->items[i] > 0) != (theirs[i] > 0))
+            return 0;
+    }
+    return 1;
+}
+
+static double score_of(const text_model *m, const output_rows *logits, size_t index)
+{
+    if (m->scoring == SCORE_SOFTMAX)
+        return softmax_at(logits->items, logits->width, index);
+    double logit = logits->items[index];
+    return m->scoring == SCORE_SIGMOID ? 1 / (1 + exp(-logit)) : logit;
+}
+
+static int by_falling_score(const void *a, const void *b)
+{
+    double first = ((const finding *)a)->score;
+    double second = ((const finding *)b)->score;
+    return (first < second) - (first > second);
+}
+
+static void put_class(json object, const finding *found)
+{
+    json_put_string(object, "label", found->label);
+    json_put_number(object, "score", found->score, FLOAT_DIGITS);
+}
+
+/* The best class alone where classes exclude each other; otherwise every one, best first. */
+static bool answer_text(const text_model *m, text_input input, answer *out)
+{
+    prediction p = {0};
+    const output_rows *logits = answer_predict(m, input, out, &p)
+                                    ? answer_output(out, &p, "logits", 0, m->labels.count)
+                                    : NULL;
+    if (!logits)
+        return false;
+    size_t best = argmax(logits->items, logits->width);
+    for (size_t i = 0; i < logits->width; i++) {
+        if ((i == best || m->scoring != SCORE_SOFTMAX) &&
+            !answer_add(out,
+                        (finding){.label = m->labels.items[i], .score = score_of(m, logits, i)}))
+            return false;
+    }
+    qsort(out->findings.items, out->findings.count, sizeof(finding), by_falling_score);
+
+    out->json = json_new_object(out->memory, out->err);
+    put_class(out->json, &out->findings.items[0]);
+    if (out->findings.count > 1) {
+        json all = json_put_array(out->json, "labels");
+        for (size_t i = 0; i < out->findings.count; i++)
+            put_class(json_put_object(all, NULL), &out->findings.items[i]);
+    }
+    return !failed(out->err);
+}
+
+const task task_text_classification = {
+    .name = "text-classification",
+    .aliases = TEXTS("sequence-classification", "sentiment-analysis", "zero-shot-classification"),
+    .class_suffix = "ForSequenceClassification",
+    .holds = "a text classifier",
+    .samples = samples_general,
+    .build_head = build_head,
+    .agreement = agreement,
+    .answer = answer_text,
+};

@@ -1,0 +1,139 @@
+/* A class for each token, grouped into entities as the pipeline's "simple" strategy does. */
+#include "base/text.h"
+#include "checkpoint/config.h"
+#include "nn/layers.h"
+#include "tasks/task.h"
+
+typedef struct tagged {
+    size_t from, to; /* bytes */
+    const char *label;
+    double score;
+} tagged;
+
+typedef ARRAY(tagged) tagged_list;
+
+static void build_head(builder *b, const encoder *e, value *hidden)
+{
+    build_output(b, "logits",
+                 nn_linear(b, SCOPE_ROOT, "classifier", hidden, config_label_count(e->config)));
+}
+
+/* A text's answer is the class of each word, which is its first piece's: training gives the other
+ * pieces no label, so theirs are often close calls. */
+static double agreement(const text_model *m, token_list tokens, const prediction *a,
+                        const prediction *b)
+{
+    (void)m;
+    size_t width = a->outputs[0].width;
+    for (size_t i = 0; i < tokens.count; i++) {
+        const token *t = &tokens.items[i];
+        bool starts_word =
+            t->sequence >= 0 && (i == 0 || t[-1].word != t->word || t[-1].sequence != t->sequence);
+        if (starts_word && argmax(a->outputs[0].items + i * width, width) !=
+                               argmax(b->outputs[0].items + i * width, width))
+            return 0;
+    }
+    return 1;
+}
+
+/* Tags a window's tokens, but for `skip` at its start and `leave` at its end, which a neighbouring
+ * window sees with more context. */
+static bool tag_window(const text_model *m, token_list window, size_t skip, size_t leave,
+                       tagged_list *tags, answer *out)
+{
+    prediction p = {0};
+    const output_rows *logits = predict(m, out->memory, &window, 1, 0, &p, out->err)
+                                    ? answer_output(out, &p, "logits", 0, m->labels.count)
+                                    : NULL;
+    if (!logits)
+        return false;
+    if (logits->rows != window.count)
+        return fail(out->err, ERROR_INPUT, "the model does not classify tokens");
+    for (size_t i = 0, seen = 0; i < window.count; i++) {
+        const token *t = &window.items[i];
+        if (t->sequence != 0 || seen++ < skip)
+            continue;
+        const float *row = logits->items + i * logits->width;
+        size_t best = argmax(row, logits->width);
+        tagged tag = {t->from, t->to, m->labels.items[best], softmax_at(row, logits->width, best)};
+        if (!array_push(out->memory, tags, tag))
+            return fail_memory(out->err);
+    }
+    tags->count -= min_size(leave, tags->count);
+    return true;
+}
+
+static bool tag_text(const text_model *m, text_span text, tagged_list *tags, answer *out)
+{
+    size_t margin = min_size((size_t)m->limits.length / 8, 64);
+    window_list windows = {0};
+    if (!tokenizer_encode_windows(m->tokenizer, out->memory, text, (text_span){0},
+                                  (size_t)m->limits.length, 2 * margin, &windows, out->err))
+        return false;
+    for (size_t i = 0; i < windows.count; i++) {
+        if (!tag_window(m, windows.items[i], i > 0 ? margin : 0, i + 1 < windows.count ? margin : 0,
+                        tags, out))
+            return false;
+    }
+    return true;
+}
+
+static const char *without_prefix(const char *label)
+{
+    return text_starts_with(label, "B-") || text_starts_with(label, "I-") ? label + 2 : label;
+}
+
+static bool continues(const tagged *previous, const tagged *next)
+{
+    return !text_starts_with(next->label, "B-") &&
+           text_equal(without_prefix(previous->label), without_prefix(next->label));
+}
+
+static void add_entity(text_span text, const tagged *run, size_t count, answer *out)
+{
+    const char *dash = strchr(run->label, '-');
+    const char *group = dash ? dash + 1 : run->label;
+    if (text_equal(group, "O"))
+        return;
+    finding found = answer_cut(out, text, run[0].from, run[count - 1].to);
+    found.label = group;
+    for (size_t i = 0; i < count; i++)
+        found.score += run[i].score / (double)count;
+    answer_add(out, found);
+
+    json entity = json_put_object(out->json, NULL);
+    json_put_string(entity, "entity_group", found.label);
+    json_put_number(entity, "score", found.score, FLOAT_DIGITS);
+    json_put_string(entity, "word", found.text);
+    json_put_int(entity, "start", (int64_t)found.start);
+    json_put_int(entity, "end", (int64_t)found.end);
+}
+
+static bool answer_text(const text_model *m, text_input input, answer *out)
+{
+    if (input.pair.bytes)
+        return fail(out->err, ERROR_USAGE, "token classification takes single texts, not pairs");
+    tagged_list tags = {0};
+    if (!tag_text(m, input.text, &tags, out))
+        return false;
+    out->json = json_new_array(out->memory, out->err);
+    for (size_t start = 0, end = 1; end <= tags.count; end++) {
+        if (end == tags.count || !continues(&tags.items[end - 1], &tags.items[end])) {
+            add_entity(input.text, &tags.items[start], end - start, out);
+            start = end;
+        }
+    }
+    return !failed(out->err);
+}
+
+const task task_token_classification = {
+    .name = "token-classification",
+    .aliases = TEXTS("ner"),
+    .class_suffix = "ForTokenClassification",
+    .holds = "a token classifier",
+    .token_rank = 3,
+    .samples = samples_entities,
+    .build_head = build_head,
+    .agreement = agreement,
+    .answer = answer_text,
+};
