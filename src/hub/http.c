@@ -300,7 +300,8 @@ bool http_send(http_client *client, const http_request *request, http_reply *rep
         return false;
     for (int hop = 0; hop <= MOST_REDIRECTS; hop++) {
         if (!reply->origin)
-            return fail(err, ERROR_NETWORK, "%s redirects %s to an address that is not http(s)",
+            return fail(err, ERROR_NETWORK,
+                        "%s redirects %s to an address that is not http(s)\nCheck HF_ENDPOINT.",
                         client->home, request->subject);
         if (!send_once(client, request, reply, err))
             return false;
