@@ -25,7 +25,7 @@ CTEST = cd $(1) && ctest --output-on-failure --parallel $(JOBS)
 
 all:
 	cmake -S . -B build $(CMAKE_FLAGS)
-	$(call BUILD,build)
+	$(call BUILD,build) --target onnxpress
 
 demo:
 	scripts/setup.sh runtime
