@@ -45,6 +45,7 @@ static const operator_row operators[] = {
     {"Reshape", 2, rule_reshape},
     {"Shape", 1, rule_shape},
     {"Sigmoid", 1, rule_same, OPERATOR_ELEMENTWISE},
+    {"Size", 1, rule_size},
     {"Slice", 3, rule_slice},
     {"Softmax", 1, rule_same, OPERATOR_ALONG_AXIS, -1},
     {"Softplus", 1, rule_same, OPERATOR_ELEMENTWISE},
@@ -82,9 +83,7 @@ bool operator_on_last_axis(const node *n)
     if (row->rule == rule_reduce &&
         (!node_numbers(n, 1, "axes", &axes) || axes.rank != 1 || !node_int(n, "keepdims", 1)))
         return false;
-    int rank = node_input(n, 0)->shape.rank;
-    int axis = 0;
-    return axis_resolve(axes.dims[0], rank, &axis) && axis == rank - 1;
+    return axes.dims[0] == -1;
 }
 
 static bool contradiction(const node *n, error *err)

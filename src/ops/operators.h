@@ -11,7 +11,8 @@ typedef enum operator_kind {
 
 operator_kind operator_kind_of(const node *n);
 
-/* Whether a node of kind OPERATOR_ALONG_AXIS works on the last axis. */
+/* Whether a node of kind OPERATOR_ALONG_AXIS works on the last axis, and calls it -1, so that it
+ * does the same at any rank. */
 bool operator_on_last_axis(const node *n);
 
 /* Sets the types and shapes of a node's outputs from its inputs. What cannot be known stays

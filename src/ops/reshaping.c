@@ -135,3 +135,10 @@ bool rule_shape(node *n)
     out->contents = whole ? in->dims : NULL;
     return true;
 }
+
+bool rule_size(node *n)
+{
+    n->outputs[0]->type = DTYPE_INT64;
+    n->outputs[0]->shape = (shape){0};
+    return true;
+}

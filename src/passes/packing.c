@@ -20,8 +20,9 @@ packing packing_build(builder *b)
     b->module = "padding";
     value *computed = computed_positions(b, &b->model->facts);
     value *flat = op_reshape(b, computed, INTS(-1));
-    packing p = {.sources = op_unary(b, "NonZero", flat)};
-    p.sources->shape.dims[1] = dim_symbol("real_tokens");
+    value *found = op_unary(b, "NonZero", flat);
+    found->shape.dims[1] = dim_symbol("real_tokens");
+    packing p = {.sources = op_squeeze(b, found, 0)};
 
     /* A position shows the last computed one up to it; left padding shows its row's first. */
     value *running = op_cumsum(b, flat, 0);
@@ -40,5 +41,5 @@ value *packing_pack(builder *b, const packing *p, value *x)
 
 value *packing_unpack(builder *b, const packing *p, value *packed)
 {
-    return op_gather(b, op_squeeze(b, packed, 0), p->rows, 0);
+    return op_gather(b, packed, p->rows, 0);
 }

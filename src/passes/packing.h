@@ -1,11 +1,12 @@
 /* For this folder only: moving between [batch, sequence, width] and the real tokens alone, packed
- * as [1, tokens, width]. The rank stays 3 because ONNX Runtime's fusions expect it. */
+ * as [tokens, width]. At rank 2 ONNX Runtime also leaves a residual sum and its norm apart, and
+ * on a CPU those two run several times faster than its fused SkipLayerNormalization. */
 #pragma once
 
 #include "build/builder.h"
 
 typedef struct packing {
-    value *sources; /* [1, tokens]: each packed row's position in batch times sequence */
+    value *sources; /* [tokens]: each packed row's position in batch times sequence */
     value *rows;    /* [batch, sequence]: the packed row that each position shows */
 } packing;
 

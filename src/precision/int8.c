@@ -1,7 +1,5 @@
 /* int8 with standard operators only: a scale per weight column, per embedding row and per token.
  * No token's result depends on another's range, so a text gives the same answer in any batch. */
-#include <math.h>
-
 #include "build/ops.h"
 #include "ops/floor.h"
 #include "precision/precision.h"
@@ -11,14 +9,22 @@
  * nothing, and their error would go straight into the answers. */
 enum { NARROWEST = 32 };
 
+/* The codes kept for a GELU's small dip below zero. Fewer would coarsen tokens with a low peak. */
+enum { CODES_BELOW_GELU = 24 };
+
 typedef struct codes {
     value *codes, *scales;
-    value *zero_point; /* of activations */
 } codes;
 
+/* An activation is about (code - zero point) * peak * step. */
+typedef struct token_codes {
+    value *codes, *zero_point;
+    value *peaks; /* one for each token */
+    value *step;
+} token_codes;
+
 typedef struct quantizing {
-    value_notes products, tables, activations;
-    value *one;
+    value_notes products, tables, activations, steps;
 } quantizing;
 
 static bool is_worth_it(const value *matrix)
@@ -41,51 +47,58 @@ static codes constant_codes(builder *b, value_notes *notes, const value *matrix,
     return made;
 }
 
-static codes activation_codes(builder *b, quantizing *q, value *x)
+/* `number`, which is at most 1, in a form that cannot be folded while an axis is free.
+ *
+ * ONNX Runtime applies the column scales inside its integer kernel only if they are multiplied by
+ * a scalar at run time. Giving it the tokens' scales there instead would be silently wrong: it
+ * then takes in the bias too, and adds that before it scales. */
+static value *unfoldable(builder *b, quantizing *q, value *number, value *x)
 {
-    const codes *known = notes_get(&q->activations, x);
+    value *const *known = notes_get(&q->steps, number);
+    if (known)
+        return *known;
+    value *size = op_cast(b, op_unary(b, "Size", x), DTYPE_FLOAT32);
+    value *same = op_binary(b, "Min", size, number);
+    notes_put(b, &q->steps, number, &same, sizeof(value *));
+    return same;
+}
+
+static token_codes activation_codes(builder *b, quantizing *q, value *x)
+{
+    const token_codes *known = notes_get(&q->activations, x);
     if (known)
         return *known;
     /* After a GELU or ReLU nearly all codes can go to positive numbers, which halves the step. */
     float lowest = 0;
     bool lopsided = value_floor(x, &lowest);
-    int below = lowest < 0 ? 24 : 0;
-    int zero = lopsided ? below : 128;
-    float smallest_step = lowest < 0 ? -lowest / (float)below : 1e-12F;
+    int codes_below = lowest < 0 ? CODES_BELOW_GELU : 0;
+    int zero = lopsided ? codes_below : 128;
+    float step = 1 / (float)(255 - zero);
+    float smallest_peak = lowest < 0 ? -lowest / ((float)codes_below * step) : 1e-12F;
 
-    value *peak = op_reduce(b, "ReduceMax", lopsided ? x : op_unary(b, "Abs", x), -1);
-    value *step = op_with_float(b, "Mul", peak, 1 / (float)(255 - zero));
-    codes made = {.scales = op_with_float(b, "Max", step, smallest_step)};
+    value *peaks = op_reduce(b, "ReduceMax", lopsided ? x : op_unary(b, "Abs", x), -1);
+    token_codes made = {.peaks = op_with_float(b, "Max", peaks, smallest_peak)};
+    value *within_one = op_div(b, x, made.peaks);
+    value *fixed_step = build_float(b, step);
     made.zero_point = build_byte(b, DTYPE_UINT8, zero);
-    value *steps = op_div(b, x, made.scales);
-    value *unit = build_float(b, 1);
-    made.codes = build_op(b, "QuantizeLinear", VALUES(steps, unit, made.zero_point), NO_ATTRIBUTES);
+    made.codes = build_op(b, "QuantizeLinear", VALUES(within_one, fixed_step, made.zero_point),
+                          NO_ATTRIBUTES);
+    made.step = unfoldable(b, q, fixed_step, x);
     notes_put(b, &q->activations, x, &made, sizeof made);
     return made;
-}
-
-static value *opaque_one(builder *b, quantizing *q, value *x)
-{
-    if (!q->one) {
-        value *dims = op_unary(b, "Shape", x);
-        value *rows = op_cast(b, op_gather(b, dims, build_int(b, -2), 0), DTYPE_FLOAT32);
-        q->one = op_with_float(b, "Min", rows, 1);
-    }
-    return q->one;
 }
 
 static void quantize_product(builder *b, quantizing *q, node *n)
 {
     codes w = constant_codes(b, &q->products, node_input(n, 1), quantize_weights);
-    codes x = activation_codes(b, q, node_input(n, 0));
+    token_codes x = activation_codes(b, q, node_input(n, 0));
     /* Leaving out the weights' zero point corrupts ONNX Runtime's heap under one session option. */
     value *zero = build_byte(b, DTYPE_INT8, 0);
-    value *one = opaque_one(b, q, node_input(n, 0));
     value *sums =
         build_op(b, "MatMulInteger", VALUES(x.codes, w.codes, x.zero_point, zero), NO_ATTRIBUTES);
     value *floats = op_cast(b, sums, DTYPE_FLOAT32);
-    value *scaled = op_mul(b, floats, op_mul(b, one, w.scales));
-    pass_replace(b, n->outputs[0], op_mul(b, scaled, x.scales));
+    value *scaled = op_mul(b, floats, op_mul(b, x.step, w.scales));
+    pass_replace(b, n->outputs[0], op_mul(b, scaled, x.peaks));
 }
 
 static void quantize_lookup(builder *b, quantizing *q, node *n)
