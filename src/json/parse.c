@@ -1,6 +1,8 @@
 #include <json-c/json.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
+#include <utf8proc.h>
 
 #include "os/encoding.h"
 #include "os/file.h"
@@ -67,11 +69,49 @@ static json_object *parse_tree(json_tokener *parser, const char *name, const cha
     return NULL;
 }
 
-json json_parse(arena *memory, const char *name, const char *text, size_t size, error *err)
+/* The surrogate that "\uD83D" at `text` spells, if it lies in the 1024 from `first`; else 0. */
+static uint32_t escaped_surrogate(const char *text, uint32_t first)
 {
-    text = encoding_to_utf8(memory, name, text, &size, err);
-    if (!text)
-        return (json){0};
+    char digits[5] = {0};
+    memcpy(digits, text + 2, 4);
+    if (text[0] != '\\' || text[1] != 'u' || strspn(digits, "0123456789abcdefABCDEF") < 4)
+        return 0;
+    uint32_t unit = (uint32_t)strtoul(digits, NULL, 16);
+    return unit >= first && unit < first + 0x400 ? unit : 0;
+}
+
+/* json-c drops some characters that are escaped as surrogate pairs, such as U+2D800, and Python
+ * writes them so by default. This spells every pair in UTF-8 first. */
+static const char *join_surrogates(arena *memory, const char *text, size_t *size, error *err)
+{
+    enum { PAIR = 12 };
+    if (!memmem(text, *size, "\\ud", 3) && !memmem(text, *size, "\\uD", 3))
+        return text;
+    char *joined = arena_alloc(memory, *size + 1, 1);
+    if (!joined)
+        return no_memory(err);
+    size_t used = 0;
+    for (size_t at = 0; at < *size;) {
+        uint32_t high =
+            text[at] == '\\' && *size - at >= PAIR ? escaped_surrogate(text + at, 0xD800) : 0;
+        uint32_t low = high ? escaped_surrogate(text + at + PAIR / 2, 0xDC00) : 0;
+        if (low) {
+            uint32_t code = 0x10000 + ((high & 0x3FF) << 10 | (low & 0x3FF));
+            used += (size_t)utf8proc_encode_char((utf8proc_int32_t)code,
+                                                 (utf8proc_uint8_t *)joined + used);
+            at += PAIR;
+            continue;
+        }
+        if (text[at] == '\\' && at + 1 < *size)
+            joined[used++] = text[at++];
+        joined[used++] = text[at++];
+    }
+    *size = used;
+    return joined;
+}
+
+static json parse_text(arena *memory, const char *name, const char *text, size_t size, error *err)
+{
     if (size >= INT_MAX) {
         error_set(err, ERROR_INPUT, "%s is too large to be read as JSON", name);
         return (json){0};
@@ -82,6 +122,17 @@ json json_parse(arena *memory, const char *name, const char *text, size_t size, 
     json_object *root = parse_tree(parser, name, text, size, err);
     json_tokener_free(parser);
     return root ? json_adopt(memory, name, root, err) : (json){0};
+}
+
+json json_parse(arena *memory, const char *name, const char *text, size_t size, error *err)
+{
+    arena scratch = {0};
+    text = encoding_to_utf8(&scratch, name, text, &size, err);
+    if (text)
+        text = join_surrogates(&scratch, text, &size, err);
+    json root = text ? parse_text(memory, name, text, size, err) : (json){0};
+    arena_free(&scratch);
+    return root;
 }
 
 json json_load(arena *memory, const char *path, error *err)

@@ -7,10 +7,11 @@
 #include <stdint.h>
 #include <string.h>
 
-#include <cmocka.h>
-
 /* cmocka's fail(), and so its fail_msg(), would clash with the product's. */
+#pragma push_macro("fail")
 #undef fail
+#include <cmocka.h>
+#pragma pop_macro("fail")
 
 #include "base/error.h"
 
