@@ -9,10 +9,8 @@ json config_load(source *s)
 {
     json config = source_json(s, "config.json");
     if (!json_present(config))
-        error_set(s->err, ERROR_NOT_FOUND,
-                  "%s has no config.json\nGive a folder that save_pretrained() wrote, or a model "
-                  "on the hub.",
-                  s->label);
+        source_lacks(s, "config.json",
+                     "Give a folder that save_pretrained() wrote, or a model on the hub.");
     else if (json_kind_of(config) != JSON_OBJECT)
         json_complain(config, ERROR_INPUT, "should hold an object");
     return config;

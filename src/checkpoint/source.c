@@ -55,6 +55,16 @@ const char *source_find(source *s, const char *name)
     return path_is_file(path) ? path : NULL;
 }
 
+bool source_lacks(source *s, const char *name, const char *hint)
+{
+    if (s->hub && hub_is_offline(s->hub))
+        return fail(s->err, ERROR_NETWORK,
+                    "%s of %s is not in the cache, and the hub is offline or cannot be reached\n"
+                    "Check the network, HF_ENDPOINT and HF_HUB_OFFLINE.",
+                    name, s->label);
+    return fail(s->err, ERROR_NOT_FOUND, "%s has no %s\n%s", s->label, name, hint);
+}
+
 const char *source_side_file(source *s, const char *name)
 {
     const char *path = source_find(s, name);

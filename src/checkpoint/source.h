@@ -21,6 +21,10 @@ source *source_open(arena *memory, const char *name, const progress *listener, e
 /* The path of a file, fetched if need be. NULL if there is none, or on failure. */
 const char *source_find(source *s, const char *name);
 
+/* Records that a file which is needed is not there. `hint` is the way out, unless the cause is
+ * that the hub could not be asked. Always false. */
+bool source_lacks(source *s, const char *name, const char *hint);
+
 /* As source_find, and notes the file in `side_files`. */
 const char *source_side_file(source *s, const char *name);
 

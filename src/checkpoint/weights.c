@@ -65,8 +65,7 @@ static bool load_shards(weight_index *index, const char *list_path)
             continue;
         const char *path = source_find(s, name);
         if (!path)
-            return fail(s->err, ERROR_NOT_FOUND, "%s lacks %s, which %s lists", s->label, name,
-                        path_name(list_path));
+            return source_lacks(s, name, "Its index of shards lists that file.");
         if (!map_put(s->memory, &loaded, name, index))
             return fail_memory(s->err);
         load_file(index, path, "");
@@ -83,11 +82,9 @@ bool weights_load(weight_index *index)
     path = source_find(s, "model.safetensors.index.json");
     if (path)
         return load_shards(index, path);
-    return fail(s->err, ERROR_NOT_FOUND,
-                "%s has no model.safetensors\n"
-                "If its weights are in another format, load it in Transformers and call "
-                "save_pretrained().",
-                s->label);
+    return source_lacks(s, "model.safetensors",
+                        "If its weights are in another format, load it in Transformers and call "
+                        "save_pretrained().");
 }
 
 bool weights_load_module(weight_index *index, const char *subfolder)
@@ -99,5 +96,5 @@ bool weights_load_module(weight_index *index, const char *subfolder)
         return fail_memory(s->err);
     const char *path = source_side_file(s, name);
     return path ? load_file(index, path, prefix)
-                : fail(s->err, ERROR_NOT_FOUND, "%s has no %s", s->label, name);
+                : source_lacks(s, name, "modules.json lists that module.");
 }

@@ -173,16 +173,3 @@ bool file_copy(const char *from, const char *to, error *err)
     arena_free(&memory);
     return ok;
 }
-
-bool file_same_contents(const char *path, const char *other_path)
-{
-    arena memory = {0};
-    error ignored = {0};
-    size_t size = 0;
-    size_t other_size = 0;
-    const char *bytes = file_load(&memory, path, &size, &ignored);
-    const char *other = file_load(&memory, other_path, &other_size, &ignored);
-    bool same = bytes && other && size == other_size && memcmp(bytes, other, size) == 0;
-    arena_free(&memory);
-    return same;
-}

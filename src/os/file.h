@@ -34,6 +34,3 @@ bool file_close(file *target, error *err);
 /* Writes a whole file in place; the caller stages it if readers must never see a part. */
 bool file_save(const char *path, const void *bytes, size_t size, error *err);
 bool file_copy(const char *from, const char *to, error *err);
-
-/* False too if either cannot be read. */
-bool file_same_contents(const char *path, const char *other_path);

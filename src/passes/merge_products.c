@@ -56,12 +56,14 @@ static group find_group(const node *first)
     return g;
 }
 
-/* Layers that share their weights share the merged ones too. */
+/* Layers that share their weights share the merged ones too. NULL if a part is. */
 static value *joined_constant(builder *b, value *const *parts, size_t count)
 {
     const tensor *tensors[MOST_MERGED];
     const char *name = "";
     for (size_t i = 0; i < count; i++) {
+        if (!parts[i])
+            return NULL;
         tensors[i] = parts[i]->constant;
         name = build_text(b, "%s%s%s", name, i > 0 ? "+" : "", parts[i]->name);
     }
@@ -82,8 +84,9 @@ static void rewrite(builder *b, node *n, void *state)
     for (size_t i = 0; i < g.count; i++)
         widths[i] = g.weights[i]->shape.dims[1].size;
     value *all = op_matmul(b, node_input(n, 0), joined_constant(b, g.weights, g.count));
-    if (g.biases[0])
-        all = op_add(b, all, joined_constant(b, g.biases, g.count));
+    value *bias = joined_constant(b, g.biases, g.count);
+    if (bias)
+        all = op_add(b, all, bias);
     value *parts[MOST_MERGED];
     op_split(b, all, (int_list){widths, g.count}, parts);
     for (size_t i = 0; i < g.count; i++)

@@ -1,6 +1,7 @@
 #include "pipeline/destination.h"
 
 #include "base/text.h"
+#include "os/digest.h"
 #include "os/path.h"
 #include "pipeline/report.h"
 
@@ -15,16 +16,7 @@ static const char *listed_name(json item)
     return name && path_stays_inside(name) ? name : NULL;
 }
 
-static bool list_has(string_list names, const char *name)
-{
-    for (size_t i = 0; i < names.count; i++) {
-        if (text_equal(names.items[i], name))
-            return true;
-    }
-    return false;
-}
-
-static bool was_listed(const destination *d, const char *name)
+static bool lists_graph(const destination *d, const char *name)
 {
     bool found = false;
     json files = json_get(d->earlier, "files");
@@ -32,9 +24,6 @@ static bool was_listed(const destination *d, const char *name)
         for (size_t k = 0; k < COUNT_OF(graph_keys); k++)
             found |= text_equal(listed_name(json_get(json_at(files, i), graph_keys[k])), name);
     }
-    json side_files = json_get(d->earlier, "side_files");
-    for (size_t i = 0; i < json_count(side_files); i++)
-        found |= text_equal(listed_name(json_at(side_files, i)), name);
     return found;
 }
 
@@ -51,7 +40,7 @@ static const char *existing(const destination *d, const char *name)
 static bool refuse_to_overwrite(const destination *d, const char *path)
 {
     return fail(d->conversion->err, ERROR_INPUT,
-                "%s is in the way, and onnxpress did not write it\n"
+                "%s is in the way: onnxpress did not write it, or it was changed since\n"
                 "Move it away, or choose another folder with -o.",
                 path);
 }
@@ -69,11 +58,19 @@ static bool names_us_as_producer(const char *path)
 static bool check_graph_place(const destination *d, const graph_file *f)
 {
     const char *path = f->wanted ? existing(d, f->name) : NULL;
-    if (path && !was_listed(d, f->name) && !names_us_as_producer(path))
+    if (path && !lists_graph(d, f->name) && !names_us_as_producer(path))
         return refuse_to_overwrite(d, path);
     const char *data_name = arena_printf(d->conversion->memory, "%s" ONNX_DATA_SUFFIX, f->name);
     const char *data = f->wanted && !path ? existing(d, data_name) : NULL;
-    return !data || was_listed(d, data_name) || refuse_to_overwrite(d, data);
+    return !data || lists_graph(d, data_name) || refuse_to_overwrite(d, data);
+}
+
+/* Whether a side file in the folder is still as an earlier conversion wrote it. */
+static bool is_untouched(const destination *d, const char *name, const char *path)
+{
+    const conversion *c = d->conversion;
+    const char *listed = json_as_string(json_get(json_get(d->earlier, "side_files"), name), NULL);
+    return listed && text_equal(listed, digest_of_file(c->memory, path, c->err));
 }
 
 /* `from` is NULL for the tokenizer.json that is made here. */
@@ -84,15 +81,20 @@ static bool stage_side_file(destination *d, const char *name, const char *from)
     if (!staged ||
         !(from ? file_copy(from, staged, c->err) : tokenizer_save(c->tokenizer, staged, c->err)))
         return false;
+    const char *digest = digest_of_file(c->memory, staged, c->err);
     const char *there = existing(d, name);
-    if (there && !was_listed(d, name))
-        return file_same_contents(there, staged) || refuse_to_overwrite(d, there);
-    return array_push(c->memory, &d->side_files, name) || fail_memory(c->err);
+    /* Someone else's file can stay if it is the same, but does not become ours to remove. */
+    if (there && !is_untouched(d, name, there))
+        return text_equal(digest, digest_of_file(c->memory, there, c->err)) ||
+               refuse_to_overwrite(d, there);
+    json_put_string(d->side_files, name, digest);
+    return !failed(c->err);
 }
 
 static bool stage_side_files(destination *d)
 {
     conversion *c = d->conversion;
+    d->side_files = json_new_object(c->memory, c->err);
     string_list names = d->in_source ? (string_list){0} : c->source->side_files;
     for (size_t i = 0; i < names.count; i++) {
         const char *from = source_find(c->source, names.items[i]);
@@ -158,21 +160,32 @@ static bool remove_stale_files(const destination *d)
             remove_listed(d, json_get(graphs.items[i], graph_keys[k]));
     }
     json side_files = d->in_source ? (json){0} : json_get(d->earlier, "side_files");
-    for (size_t i = 0; i < json_count(side_files); i++) {
-        if (!list_has(d->side_files, listed_name(json_at(side_files, i))))
-            remove_listed(d, json_at(side_files, i));
+    for (json_member m = json_first(side_files); m.key; m = json_next(m)) {
+        const char *path = path_stays_inside(m.key) ? existing(d, m.key) : NULL;
+        if (path && !json_has(d->side_files, m.key) && is_untouched(d, m.key, path))
+            staging_remove(&d->staging, m.key, d->conversion->err);
     }
     return !failed(d->conversion->err);
 }
 
-/* Its data goes first, so that a graph never stands without it. */
+/* Its data goes first, so that a graph never stands without it. An earlier rejected file may be in
+ * no report, as when it was set beside another checkpoint's results. */
 static bool publish_graph(const destination *d, const graph_file *f)
 {
     const conversion *c = d->conversion;
-    const char *data = arena_printf(c->memory, "%s" ONNX_DATA_SUFFIX, f->name);
-    return (!f->output.external_data ||
-            staging_publish(&d->staging, data, graph_file_name(c, f, ONNX_DATA_SUFFIX), c->err)) &&
-           staging_publish(&d->staging, f->name, graph_file_name(c, f, ""), c->err);
+    const char *const suffixes[] = {ONNX_DATA_SUFFIX, ""};
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        const char *name = arena_printf(c->memory, "%s%s", f->name, suffixes[i]);
+        const char *rejected = name ? arena_printf(c->memory, "%s" REJECTED_SUFFIX, name) : NULL;
+        if (!rejected)
+            return fail_memory(c->err);
+        bool staged = f->output.external_data || suffixes[i][0] == '\0';
+        if (!staging_remove(&d->staging, rejected, c->err) ||
+            (staged &&
+             !staging_publish(&d->staging, name, f->verdict == REJECTED ? rejected : name, c->err)))
+            return false;
+    }
+    return true;
 }
 
 /* In this order, a kill at any moment leaves no graph beside another checkpoint's files or report.
@@ -182,8 +195,8 @@ static bool publish_side_files(const destination *d, json report)
     const conversion *c = d->conversion;
     const char *staged = staging_path(&d->staging, REPORT_NAME, c->err);
     bool ok = staged && json_save(report, staged) && remove_stale_files(d);
-    for (size_t i = 0; ok && i < d->side_files.count; i++)
-        ok = staging_publish(&d->staging, d->side_files.items[i], d->side_files.items[i], c->err);
+    for (json_member m = json_first(d->side_files); ok && m.key; m = json_next(m))
+        ok = staging_publish(&d->staging, m.key, m.key, c->err);
     return ok && staging_publish(&d->staging, REPORT_NAME, REPORT_NAME, c->err);
 }
 

@@ -7,10 +7,10 @@
 typedef struct destination {
     conversion *conversion;
     staging staging;
-    json earlier;           /* the report that was there, if any */
-    bool same_source;       /* its graphs came from this very checkpoint */
-    bool in_source;         /* the folder is the checkpoint's own */
-    string_list side_files; /* those that were staged */
+    json earlier;     /* the report that was there, if any */
+    bool same_source; /* its graphs came from this very checkpoint */
+    bool in_source;   /* the folder is the checkpoint's own */
+    json side_files;  /* the digest of each that was staged, by name */
 } destination;
 
 /* Stages the side files, and refuses early to overwrite a file that onnxpress did not write.

@@ -128,14 +128,7 @@ static void put_options(json report, const conversion *c)
     json_put_number(options, "max_error", s->max_error < 0 ? NAN : s->max_error, DIGITS);
 }
 
-static void put_strings(json report, const char *key, string_list strings)
-{
-    json list = json_put_array(report, key);
-    for (size_t i = 0; i < strings.count; i++)
-        json_put_string(list, NULL, strings.items[i]);
-}
-
-json report_build(const conversion *c, json_list earlier, string_list side_files)
+json report_build(const conversion *c, json_list earlier, json side_files)
 {
     json report = json_new_object(c->memory, c->err);
     json_put_int(report, "format_version", REPORT_FORMAT_VERSION);
@@ -148,8 +141,10 @@ json report_build(const conversion *c, json_list earlier, string_list side_files
         if (c->files[i].published)
             put_file(files, c, &c->files[i]);
     }
-    put_strings(report, "side_files", side_files);
+    json_put(report, "side_files", side_files);
     json_put_bool(report, "compared_with_original_model", false);
-    put_strings(report, "notes", c->notes);
+    json notes = json_put_array(report, "notes");
+    for (size_t i = 0; i < c->notes.count; i++)
+        json_put_string(notes, NULL, c->notes.items[i]);
     return report;
 }

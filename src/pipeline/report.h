@@ -12,4 +12,4 @@ json report_load(arena *memory, const char *folder, error *err);
 typedef ARRAY(json) json_list;
 
 /* `earlier` are entries of an earlier report whose files stay in the folder. */
-json report_build(const conversion *c, json_list earlier, string_list side_files);
+json report_build(const conversion *c, json_list earlier, json side_files);

@@ -10,11 +10,9 @@ static const double fp32_padding_limit = 0.1;
 
 bool verify_find_runtime(conversion *c)
 {
-    error problem = {0};
-    c->engine = runtime_open(c->memory, &problem);
+    c->engine = runtime_open(c->memory, c->err);
     if (!c->engine)
-        return fail(c->err, problem.kind, "%s\n%s Or use --quick to convert without verifying.",
-                    problem.message, problem.hint);
+        return false;
     progress_say(&c->settings.listener, PROGRESS_DETAIL, "ONNX Runtime %s, from %s",
                  runtime_version(c->engine), runtime_path(c->engine));
     return true;

@@ -33,7 +33,7 @@ static json module_config(builder *b, const char *folder)
     const char *name = build_text(b, "%s/config.json", folder);
     json config = source_json(s, name);
     if (!json_present(config))
-        error_set(b->err, ERROR_NOT_FOUND, "%s lacks %s, which modules.json needs", s->label, name);
+        source_lacks(s, name, "modules.json lists that module.");
     return config;
 }
 
