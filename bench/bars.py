@@ -120,6 +120,7 @@ PARTS = {"models": measure_models, "padding": measure_padding, "convert": measur
 def load_yardstick(folder: Path) -> Any:
     if not (folder / "yardstick.py").is_file():
         raise SystemExit(f"There is no yardstick.py in {folder}. Name its folder with --yardstick.")
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     importlib.import_module("torch")  # It must be loaded before onnxruntime.
     sys.dont_write_bytecode = True  # The folder is not ours.
     sys.path.insert(0, str(folder))

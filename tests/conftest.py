@@ -1,5 +1,6 @@
 """Fixtures for the tests that drive the program."""
 
+import ctypes
 import functools
 import importlib.util
 import os
@@ -11,6 +12,9 @@ from pathlib import Path
 import pytest
 
 import tiny
+
+# ONNX Runtime's wheel reports its use over the network unless this is set before it loads.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -108,3 +112,27 @@ def checkpoint(tmp_path_factory):
     there. tiny.write makes a private copy."""
     root = tmp_path_factory.mktemp("checkpoints")
     return functools.cache(lambda name: tiny.write(name, root / name))
+
+
+@pytest.fixture(scope="session")
+def shared_library(onnxpress):
+    """libonnxpress from beside the program, loaded into this process."""
+    if "ONNXPRESS_OTHER" in os.environ:
+        pytest.skip("a library built with sanitizers cannot be loaded into Python")
+    os.environ.setdefault("ONNXPRESS_ORT", str(wheel_library()))
+    return ctypes.CDLL(str(next(onnxpress.path.parent.glob("libonnxpress.*"))))
+
+
+@pytest.fixture(scope="session")
+def converted(onnxpress, checkpoint, tmp_path_factory):
+    """converted(name, *options) gives a folder converted from that case of tiny.py, with --quick.
+    Tests share it: do not write there."""
+
+    @functools.cache
+    def convert(name, *options):
+        folder = tmp_path_factory.mktemp("converted")
+        task = ("--task", tiny.CASES[name].task) if tiny.CASES[name].needs_task else ()
+        onnxpress("convert", checkpoint(name), "-o", folder, "--quick", *task, *options)
+        return folder
+
+    return convert

@@ -10,6 +10,7 @@
     answers(name)       [{"input": ..., "output": ...}] from the task's Transformers pipeline, or
                         from SentenceTransformer.encode, for the cases with .pipeline. An input
                         has "text" and perhaps "text_pair", or "question" and "context"
+    close(answer)       compares equal to that answer, give or take float noise in its scores
     relative_error(actual, expected, mask=None)
                         the relative L2 distance; given a mask, over real positions only
 
@@ -344,3 +345,22 @@ def relative_error(actual, expected, mask=None):
         actual, expected = actual[mask != 0], expected[mask != 0]
     difference = actual.astype(np.float64) - expected
     return float(np.linalg.norm(difference) / np.linalg.norm(expected))
+
+
+def close(expected, tolerance=1e-4):
+    """Equals an answer with the same texts and offsets, whose scores are within the tolerance."""
+    if isinstance(expected, dict):
+        return {key: close(item, tolerance) for key, item in expected.items()}
+    if isinstance(expected, list):
+        return [close(item, tolerance) for item in expected]
+    return Near(expected, tolerance) if isinstance(expected, float) else expected
+
+
+@dataclass(eq=False)
+class Near:
+    number: float
+    tolerance: float
+    __hash__ = None
+
+    def __eq__(self, other):
+        return abs(other - self.number) <= self.tolerance

@@ -1,0 +1,60 @@
+"""Reading and running converted files with packages that share no code with onnxpress."""
+
+import collections
+import json
+
+import onnx
+import onnxruntime
+
+FP32, INT8 = "onnx/model.onnx", "onnx/model_int8.onnx"
+
+
+def session(path, optimized_path=None):
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    if optimized_path:
+        options.optimized_model_filepath = str(optimized_path)
+    return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+
+
+def run(model, inputs):
+    """{name: array} for a session or a path. Inputs that the graph lacks are left out."""
+    if not isinstance(model, onnxruntime.InferenceSession):
+        model = session(model)
+    feed = {wanted.name: inputs[wanted.name] for wanted in model.get_inputs()}
+    return dict(zip((output.name for output in model.get_outputs()), model.run(None, feed)))
+
+
+def signature(values):
+    """{name: (type, [dimension or symbol])} for a graph's inputs or outputs."""
+    return {
+        value.name: (
+            onnx.helper.tensor_dtype_to_np_dtype(value.type.tensor_type.elem_type).name,
+            [dim.dim_param or dim.dim_value for dim in value.type.tensor_type.shape.dim],
+        )
+        for value in values
+    }
+
+
+def operators(path):
+    return collections.Counter(node.op_type for node in onnx.load(path).graph.node)
+
+
+def constants(model):
+    return {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in model.graph.initializer}
+
+
+def report(folder):
+    return json.loads((folder / "report.json").read_text(encoding="utf-8"))
+
+
+def entries(folder):
+    """The report's files by path."""
+    return {entry["path"]: entry for entry in report(folder)["files"]}
+
+
+def contents(folder):
+    """{relative path: bytes} of every file, hidden ones included."""
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    return {str(path.relative_to(folder)): path.read_bytes() for path in files}

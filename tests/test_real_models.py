@@ -1,0 +1,45 @@
+"""Real models from the hub, against what scripts/record_real_models.py recorded."""
+
+import json
+import shutil
+
+import pytest
+
+import graphs
+import library
+import tiny
+
+RECORDED = json.loads((tiny.FIXTURES / "real-models.json").read_text())
+SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+
+
+@pytest.fixture
+def out(tmp_path):
+    """pytest keeps old temporary folders, and these are large."""
+    yield tmp_path / "out"
+    shutil.rmtree(tmp_path / "out", ignore_errors=True)
+
+
+@pytest.mark.parametrize("model", RECORDED)
+def test_it_passes_the_default_demands_and_answers_as_transformers_does(
+    onnxpress, hub_model, out, tmp_path, model
+):
+    onnxpress("convert", hub_model(model), "-o", out)
+    fp32, int8 = graphs.entries(out).values()
+    assert fp32["status"] == int8["status"] == "verified"
+    assert int8["bytes"] < 0.26 * fp32["bytes"]
+    assert len(graphs.report(out)["source"]["commit"]) == 40
+
+    data = tmp_path / "inputs.jsonl"
+    data.write_text("".join(json.dumps(row) + "\n" for row in RECORDED[model]["inputs"]))
+    lines = onnxpress("run", out, "--json", "--data", data).stdout.splitlines()
+    assert list(map(json.loads, lines)) == tiny.close(RECORDED[model]["outputs"])
+
+
+@pytest.mark.parametrize("model", [SST2, "sentence-transformers/all-MiniLM-L6-v2"])
+def test_the_default_demands_reject_one_corrupted_matrix(shared_library, hub_model, out, model):
+    error = library.convert_damaging(
+        shared_library, hub_model(model), out, library.shuffle_one_matrix
+    )
+    assert error.status == library.VERIFICATION
+    assert not (out / graphs.INT8).exists()

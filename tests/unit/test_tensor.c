@@ -1,0 +1,161 @@
+/* Any tile of any recipe equals the same rectangle of the whole, worked out plainly here. */
+#include <math.h>
+
+#include "base/checked.h"
+#include "scratch.h"
+#include "tensor/quantize.h"
+#include "tensor/recipes.h"
+#include "tensor/store.h"
+
+typedef struct matrix {
+    size_t rows, columns;
+    float *items;
+    const tensor *lazy; /* the same, in a file */
+} matrix;
+
+static matrix random_matrix(scratch *s, uint64_t *seed, size_t rows, size_t columns)
+{
+    enum { OFFSET = 3 }; /* files align nothing */
+    matrix m = {rows, columns, arena_new(&s->memory, float, rows *columns)};
+    for (size_t i = 0; i < rows * columns; i++)
+        m.items[i] = random_float(seed);
+    const char *path = arena_printf(&s->memory, "%llx", (unsigned long long)random_next(seed));
+    file *out = file_create(&s->memory, path, 0, &s->err);
+    assert_true(file_write(out, OFFSET, m.items, rows * columns * sizeof(float), &s->err));
+    m.lazy = tensor_from_file(&s->memory, DTYPE_FLOAT32, EXTENT((int64_t)rows, (int64_t)columns),
+                              file_open(&s->memory, path, &s->err), OFFSET, &s->err);
+    m.lazy = tensor_finite_floats(&s->memory, m.lazy, "w", path, &s->err);
+    return m;
+}
+
+static void assert_tiles_match(scratch *s, uint64_t *seed, const tensor *t, const void *whole)
+{
+    size_t item = dtype_size(t->type);
+    workspace work = workspace_start(&s->err);
+    for (int round = 0; round < 20; round++) {
+        tile part = {.row = random_below(seed, t->rows), .column = random_below(seed, t->columns)};
+        part.rows = 1 + random_below(seed, t->rows - part.row);
+        part.columns = 1 + random_below(seed, t->columns - part.column);
+        size_t stride = part.columns + random_below(seed, 3);
+        char *out = arena_alloc(&s->memory, part.rows * stride, item);
+        assert_true(tensor_read(t, part, out, stride, &work));
+        for (size_t r = 0; r < part.rows; r++)
+            assert_memory_equal(out + r * stride * item,
+                                (const char *)whole +
+                                    ((part.row + r) * t->columns + part.column) * item,
+                                part.columns * item);
+    }
+    workspace_free(&work);
+}
+
+/* Two stored matrices, transposed and side by side, as Q and K are. */
+static matrix merged(scratch *s, uint64_t *seed)
+{
+    size_t inner = 1 + random_below(seed, 150);
+    matrix first = random_matrix(s, seed, 1 + random_below(seed, 150), inner);
+    matrix second = random_matrix(s, seed, 1 + random_below(seed, 150), inner);
+    matrix m = {inner, first.rows + second.rows};
+    m.items = arena_new(&s->memory, float, m.rows *m.columns);
+    for (size_t r = 0; r < m.rows; r++) {
+        for (size_t c = 0; c < m.columns; c++)
+            m.items[r * m.columns + c] = c < first.rows
+                                             ? first.items[c * inner + r]
+                                             : second.items[(c - first.rows) * inner + r];
+    }
+    const tensor *parts[] = {tensor_transpose(&s->memory, first.lazy, &s->err),
+                             tensor_transpose(&s->memory, second.lazy, &s->err)};
+    m.lazy = tensor_join(&s->memory, parts, 2, JOIN_COLUMNS, &s->err);
+    return m;
+}
+
+SCRATCH_TEST(tiles_of_transposed_and_joined_matrices)
+{
+    for (uint64_t seed = 1, round = 0; round < 20; round++) {
+        matrix m = merged(s, &seed);
+        assert_tiles_match(s, &seed, m.lazy, m.items);
+    }
+}
+
+static void assert_faithful(const matrix *m, const int8_t *codes, const float *scales)
+{
+    for (size_t i = 0; i < m->rows * m->columns; i++) {
+        float scale = scales[i % m->columns];
+        assert_true(fabsf((float)codes[i] * scale - m->items[i]) <= 0.5001F * scale);
+        if (i / m->columns % 2 == 1)
+            assert_in_range(abs(codes[i] + codes[i - m->columns]), 0, 128);
+    }
+}
+
+SCRATCH_TEST(codes_are_faithful_whichever_tile_comes_first)
+{
+    for (uint64_t seed = 2, round = 0; round < 20; round++) {
+        matrix m = round % 2 ? merged(s, &seed) : random_matrix(s, &seed, 33 + round, 70);
+        quantized whole = quantize_weights(&s->memory, m.lazy, &s->err);
+        const int8_t *codes = tensor_load(&s->memory, whole.codes, &s->err);
+        const float *scales = tensor_load(&s->memory, whole.scales, &s->err);
+        assert_faithful(&m, codes, scales);
+        assert_tiles_match(s, &seed, quantize_weights(&s->memory, m.lazy, &s->err).codes, codes);
+        assert_tiles_match(s, &seed, quantize_weights(&s->memory, m.lazy, &s->err).scales, scales);
+    }
+}
+
+SCRATCH_TEST(rows_of_zeros_and_extremes_give_finite_scales)
+{
+    const float items[] = {0, 0, 1e-44F, -1e-44F, 3e38F, 3e38F};
+    const tensor *t = tensor_from_bytes(&s->memory, DTYPE_FLOAT32, EXTENT(3, 2), items, &s->err);
+    quantized q = quantize_weights(&s->memory, tensor_transpose(&s->memory, t, &s->err), &s->err);
+    const float *scales = tensor_load(&s->memory, q.scales, &s->err);
+    const int8_t *codes = tensor_load(&s->memory, q.codes, &s->err);
+    for (size_t column = 0; column < 3; column++) {
+        assert_true(isfinite(scales[column]) && scales[column] > 0);
+        assert_true(column == 2 || (codes[column] == 0 && codes[3 + column] == 0));
+    }
+}
+
+/* With this many threads each tile is small, so the matrix is cut both ways. */
+SCRATCH_TEST(storing_in_tiles_gives_the_whole)
+{
+    uint64_t seed = 3;
+    const tensor *t = tensor_transpose(&s->memory, random_matrix(s, &seed, 900, 700).lazy, &s->err);
+    placement place = {t, file_create(&s->memory, "out", 0, &s->err), 5};
+    assert_true(tensors_store((placement_list){&place, 1}, 24, NULL, &s->err));
+    size_t size = 0;
+    const char *stored = file_load(&s->memory, "out", &size, &s->err);
+    assert_int_equal(size, 5 + tensor_bytes(t));
+    assert_memory_equal(stored + 5, tensor_load(&s->memory, t, &s->err), tensor_bytes(t));
+}
+
+SCRATCH_TEST(tiles_keep_to_their_budget)
+{
+    const extent sizes[] = {EXTENT(250000, 768), EXTENT(768, 250000), EXTENT(1, 1 << 30)};
+    for (size_t i = 0; i < 2 * COUNT_OF(sizes); i++) {
+        tensor *t = tensor_new(&s->memory, DTYPE_FLOAT32, sizes[i / 2], NULL, NULL, 0, &s->err);
+        t->by_columns = i % 2;
+        tile size = tensor_tile_size(t, 1 << 20);
+        assert_in_range(size.rows * size.columns * sizeof(float), 1 << 19, 1 << 20);
+    }
+}
+
+SCRATCH_TEST(impossible_shapes_and_shrunken_files_are_errors)
+{
+    assert_null(tensor_new(&s->memory, DTYPE_FLOAT32, EXTENT(0, 1LL << 40, 1LL << 40), NULL, NULL,
+                           0, &s->err));
+    scratch_expect(s, ERROR_INPUT, "cannot have the shape");
+    const file *source = file_open(&s->memory, scratch_write(s, "short", "1234"), &s->err);
+    const tensor *t = tensor_from_file(&s->memory, DTYPE_FLOAT32, EXTENT(2), source, 0, &s->err);
+    assert_null(tensor_load(&s->memory, t, &s->err));
+    scratch_expect(s, ERROR_INPUT, "is truncated");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        scratch_test(tiles_of_transposed_and_joined_matrices),
+        scratch_test(codes_are_faithful_whichever_tile_comes_first),
+        scratch_test(rows_of_zeros_and_extremes_give_finite_scales),
+        scratch_test(storing_in_tiles_gives_the_whole),
+        scratch_test(tiles_keep_to_their_budget),
+        scratch_test(impossible_shapes_and_shrunken_files_are_errors),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
