@@ -114,6 +114,7 @@ def test_standard_input(onnxpress, converted):
         ("a.jsonl", b'{"text": 7}', "text should be a string"),
         ("a.jsonl", b'{"question": "why?"}', 'has no "context"'),
         ("a.txt", b"fine\ncaf\xe9\n", "line 2 has the byte 0xE9"),
+        ("a.txt", b" \n", "holds no texts"),
         ("a.csv", b"text,label\na,1\n", "format that cannot be read"),
     ],
 )

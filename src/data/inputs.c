@@ -106,5 +106,5 @@ bool inputs_load(arena *memory, const char *path, input_list *inputs, error *err
         whole.bytes = encoding_to_utf8(&scratch, path, whole.bytes, &whole.length, err);
     bool ok = whole.bytes && read_lines(memory, path, whole, inputs, err);
     arena_free(&scratch);
-    return ok;
+    return ok && (inputs->count > 0 || fail(err, ERROR_INPUT, "%s holds no texts", path));
 }

@@ -41,8 +41,6 @@ bool verify_choose_texts(conversion *c)
     if (data ? !inputs_load(c->memory, data, &inputs, c->err)
              : !inputs_from_samples(c->memory, m.task->samples(), &inputs, c->err))
         return false;
-    if (inputs.count == 0)
-        return fail(c->err, ERROR_INPUT, "%s holds no samples", c->texts_origin);
     return trial_texts_tokenize(c->memory, &m, inputs, &c->texts, c->err);
 }
 
