@@ -177,7 +177,27 @@ static bool keep_description(loader *l)
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         json_put(kept, keys[i], json_get(l->description, keys[i]));
     l->t->description = json_print(l->memory, kept, JSON_ONE_LINE);
-    return l->t->description != NULL;
+    kept = json_new_object(&l->scratch, l->err);
+    json_put(kept, "decoder", json_get(l->description, "decoder"));
+    l->t->decoder = json_print(l->memory, kept, JSON_ONE_LINE);
+    return !failed(l->err);
+}
+
+static int32_t id_of(const tokenizer *t, const char *piece)
+{
+    const added_token *added = map_get(&t->added.by_content, piece);
+    return added ? added->id : trie_get(&t->model.vocabulary.ids, piece);
+}
+
+/* A tokenizer.json on its own names no roles, so there the usual spellings are tried. */
+static int32_t find_mask(const loader *l)
+{
+    const char *stated = settings_special(&l->settings, "mask_token");
+    if (stated)
+        return id_of(l->t, stated);
+    const added_token *usual = map_get(&l->t->added.by_content, "[MASK]");
+    usual = usual ? usual : map_get(&l->t->added.by_content, "<mask>");
+    return usual && usual->special ? usual->id : -1;
 }
 
 /* The padding and truncation of tokenizer.json are not applied; they only supply defaults. */
@@ -197,8 +217,8 @@ static bool read_limits(loader *l)
     const char *pad = settings_special(&l->settings, "pad_token");
     if (!pad)
         pad = json_as_string(json_get(json_get(l->description, "padding"), "pad_token"), "");
-    const added_token *added = map_get(&t->added.by_content, pad);
-    t->pad_id = added ? added->id : trie_get(&t->model.vocabulary.ids, pad);
+    t->pad_id = id_of(t, pad);
+    t->mask_id = find_mask(l);
     return !failed(l->err);
 }
 

@@ -16,8 +16,9 @@ struct tokenizer {
     /* For tokenizer_save: the JSON that the stages were read from, but for the model and the added
      * tokens, which write themselves. */
     const char *description;
+    const char *decoder; /* JSON too: an object with that one member */
 
     size_t size, max_length;
-    int32_t pad_id;
+    int32_t pad_id, mask_id;
     bool truncate_left;
 };

@@ -15,6 +15,11 @@ int32_t tokenizer_pad_id(const tokenizer *t)
     return t->pad_id;
 }
 
+int32_t tokenizer_mask_id(const tokenizer *t)
+{
+    return t->mask_id;
+}
+
 size_t tokenizer_max_length(const tokenizer *t)
 {
     return t->max_length;

@@ -25,12 +25,19 @@ bool tokenizer_save(const tokenizer *t, const char *path, error *err);
 
 /* One more than the largest id. */
 size_t tokenizer_size(const tokenizer *t);
-/* -1 if there is none. */
+/* Each is -1 if there is none. */
 int32_t tokenizer_pad_id(const tokenizer *t);
+int32_t tokenizer_mask_id(const tokenizer *t);
 /* The limit that the tokenizer's files state; 0 if they state none. */
 size_t tokenizer_max_length(const tokenizer *t);
 /* The vocabulary's spelling of an id; NULL if it has none. */
 const char *tokenizer_piece(const tokenizer *t, int32_t id);
+
+/* The text that `ids` spell, as the `tokenizers` package decodes it. Ids without a piece are left
+ * out; broken UTF-8 and NULs become U+FFFD. A decoder that is not implemented is an
+ * ERROR_UNSUPPORTED here, and nowhere else. */
+const char *tokenizer_decode(const tokenizer *t, arena *memory, const int32_t *ids, size_t count,
+                             bool skip_special, error *err);
 
 typedef struct text_span {
     const char *bytes; /* NULL for no text; may hold NULs */

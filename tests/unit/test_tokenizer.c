@@ -122,6 +122,23 @@ SCRATCH_TEST(a_missing_special_token_gets_the_next_id)
     assert_null(tokenizer_piece(t, -1));
 }
 
+SCRATCH_TEST(the_mask_has_an_id)
+{
+    assert_int_equal(tokenizer_mask_id(load(s, "{}")), 3);
+    assert_int_equal(tokenizer_mask_id(load(s, "{\"mask_token\": \"g\"}")), 11);
+    assert_int_equal(tokenizer_mask_id(load(s, "{\"mask_token\": null}")), -1);
+}
+
+SCRATCH_TEST(wordpiece_decodes)
+{
+    const tokenizer *t = load(s, "{}");
+    static const int32_t ids[] = {1, 6, 12, 13, 99, 7, 2};
+    assert_string_equal(tokenizer_decode(t, &s->memory, ids, 7, true, &s->err), "ba, c");
+    assert_string_equal(tokenizer_decode(t, &s->memory, ids, 3, false, &s->err), "[CLS] ba");
+    assert_string_equal(tokenizer_decode(t, &s->memory, ids + 2, 1, false, &s->err), "##a");
+    assert_string_equal(tokenizer_decode(t, &s->memory, ids, 0, false, &s->err), "");
+}
+
 SCRATCH_TEST(what_is_saved_loads_alike)
 {
     const tokenizer *t = load(s, "{\"do_lower_case\": false, \"sep_token\": \"\\\"\"}");
@@ -187,6 +204,8 @@ int main(void)
         scratch_test(text_must_be_utf8),
         scratch_test(limits_come_from_the_settings),
         scratch_test(a_missing_special_token_gets_the_next_id),
+        scratch_test(the_mask_has_an_id),
+        scratch_test(wordpiece_decodes),
         scratch_test(what_is_saved_loads_alike),
         scratch_test(errors_tell_absent_from_unsupported),
         scratch_test(only_one_vocabulary_is_gathered),
