@@ -4,7 +4,9 @@
 
 #include "base/buffer.h"
 #include "base/checked.h"
+#include "checkpoint/adapter.h"
 #include "os/digest.h"
+#include "json/write.h"
 
 enum { SAMPLED_ITEMS = 32 };
 
@@ -21,6 +23,15 @@ static void add_ends(buffer *facts, const tensor *t, workspace *work)
     }
 }
 
+static void add_adapter(buffer *facts, const source *s)
+{
+    const char *parts[] = {json_print(s->memory, s->adapter->settings, JSON_ONE_LINE),
+                           json_print(s->memory, s->adapter->model_config, JSON_ONE_LINE),
+                           s->adapter->base->commit};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        buffer_printf(facts, "%s", parts[i] ? parts[i] : "");
+}
+
 static void collect(buffer *facts, const weight_index *index)
 {
     source *s = index->source;
@@ -30,7 +41,10 @@ static void collect(buffer *facts, const weight_index *index)
         buffer_printf(facts, "%s", digest ? digest : "");
     }
     buffer_printf(facts, "%s", s->commit ? s->commit : "");
-    for (size_t i = 0; !s->commit && i < index->files.count; i++) {
+    if (s->adapter)
+        add_adapter(facts, s);
+    bool all_from_hub = s->commit && (!s->adapter || s->adapter->base->commit);
+    for (size_t i = 0; !all_from_hub && i < index->files.count; i++) {
         buffer_append(facts, &index->files.items[i]->size, sizeof(uint64_t));
         buffer_append(facts, &index->files.items[i]->modified, sizeof(int64_t));
     }

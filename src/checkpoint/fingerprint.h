@@ -3,7 +3,8 @@
 
 #include "checkpoint/weights.h"
 
-/* A hex digest of `settings`, the side files found so far, and the weights.
+/* A hex digest of `settings`, the side files found so far, and the weights, with an adapter's
+ * settings and base.
  *
  * Hashing every weight would take as long as converting, so it takes both ends of each tensor,
  * which any training changes, and a folder's sizes and modification times or the hub's commit.

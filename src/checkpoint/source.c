@@ -1,6 +1,8 @@
 #include "checkpoint/source.h"
 
 #include "base/text.h"
+#include "checkpoint/adapter.h"
+#include "checkpoint/layout.h"
 #include "hub/hub.h"
 #include "os/path.h"
 #include "tokenizer/tokenizer.h"
@@ -28,7 +30,7 @@ static bool open_on_hub(source *s, const char *name, const progress *listener)
     s->label = parsed.repository;
     s->revision = parsed.revision;
     s->commit = hub_commit(s->hub);
-    s->folder = hub_folder(s->hub);
+    s->home = s->folder = hub_folder(s->hub);
     return true;
 }
 
@@ -38,21 +40,38 @@ source *source_open(arena *memory, const char *name, const progress *listener, e
     const char *kept = arena_strdup(memory, name);
     if (!s || !kept)
         return no_memory(err);
-    *s = (source){.memory = memory, .err = err, .label = kept, .folder = kept};
+    *s = (source){.memory = memory,
+                  .err = err,
+                  .label = kept,
+                  .home = kept,
+                  .folder = kept,
+                  .listener = listener};
     return path_is_folder(name) || open_on_hub(s, name, listener) ? s : NULL;
 }
 
-const char *source_find(source *s, const char *name)
+static const char *find_at_home(source *s, const char *name)
 {
     if (!path_stays_inside(name))
         error_set(s->err, ERROR_INPUT, "%s refers to %s, which is outside it", s->label, name);
     bool found = true;
     if (failed(s->err) || (s->hub && !hub_fetch(s->hub, name, &found, s->err)) || !found)
         return NULL;
-    const char *path = path_join(s->memory, s->folder, name);
+    const char *path = path_join(s->memory, s->home, name);
     if (!path)
         return no_memory(s->err);
     return path_is_file(path) ? path : NULL;
+}
+
+const char *source_find(source *s, const char *name)
+{
+    source *lender = map_get(&s->borrowed, name);
+    if (lender)
+        s = lender;
+    if (!s->encoder || strchr(name, '/') ||
+        text_in(name, TEXTS("modules.json", "config_sentence_transformers.json")))
+        return find_at_home(s, name);
+    const char *nested = path_join(s->memory, s->encoder, name);
+    return nested ? find_at_home(s, nested) : no_memory(s->err);
 }
 
 bool source_lacks(source *s, const char *name, const char *hint)
@@ -78,7 +97,20 @@ const char *source_side_file(source *s, const char *name)
     return path;
 }
 
+const char *source_borrow(source *s, source *lender, const char *name)
+{
+    const char *kept = arena_strdup(s->memory, name);
+    if (!kept || !map_put(s->memory, &s->borrowed, kept, lender))
+        return no_memory(s->err);
+    return source_side_file(s, name);
+}
+
 json source_json(source *s, const char *name)
+{
+    return text_equal(name, "config.json") ? layout_config(s) : source_stored_json(s, name);
+}
+
+json source_stored_json(source *s, const char *name)
 {
     const char *path = source_side_file(s, name);
     json root = path ? json_load(s->memory, path, s->err) : (json){0};
@@ -95,10 +127,36 @@ static bool find_tokenizer_file(void *context, const char *name, bool *found, er
     return !failed(err);
 }
 
-bool source_gather_tokenizer(source *s)
+static bool borrow_tokenizer_file(void *context, const char *name, bool *found, error *err)
 {
+    source *s = context;
+    *found = source_borrow(s, s->adapter->base, name) != NULL;
+    return !failed(err);
+}
+
+/* `holder` is the source whose files `find` takes. */
+static bool gather(source *s, const source *holder, file_finder *find)
+{
+    s->folder =
+        holder->encoder ? path_join(s->memory, holder->home, holder->encoder) : holder->home;
+    if (!s->folder)
+        return fail_memory(s->err);
     string_list names = {0};
     bool complete = false;
-    return tokenizer_gather(s->memory, find_tokenizer_file, s, &names, &complete, s->err) &&
-           complete;
+    return tokenizer_gather(s->memory, find, s, &names, &complete, s->err) && complete;
+}
+
+bool source_gather_tokenizer(source *s)
+{
+    if (!layout_discover(s))
+        return false;
+    size_t earlier = s->side_files.count;
+    bool was_borrowed = map_get(&s->borrowed, "tokenizer.json") != NULL;
+    if (!was_borrowed && gather(s, s, find_tokenizer_file))
+        return true;
+    const source *base = s->adapter && !failed(s->err) ? adapter_base(s) : NULL;
+    if (!base)
+        return false;
+    s->side_files.count = earlier; /* settings without their vocabulary are of no use */
+    return gather(s, base, borrow_tokenizer_file);
 }

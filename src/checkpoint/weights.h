@@ -20,11 +20,15 @@ typedef struct weight_index {
     ARRAY(const file *) files;
 } weight_index;
 
-/* Adds the model's weights. */
+/* Adds the model's weights to an empty index; an adapter's are merged into its base's. Weights
+ * that a .bin file ties are the same tensor. */
 bool weights_load(weight_index *index);
 
 /* Adds the weights in a subfolder as "<subfolder>.<name>", and makes their file a side file. */
 bool weights_load_module(weight_index *index, const char *subfolder);
+
+/* Adds the weights of a .safetensors file, or else of one that torch.save wrote. */
+bool weights_load_file(weight_index *index, const char *path, const char *prefix);
 
 stored_weight *weights_find(const weight_index *index, const char *name);
 bool weights_have_prefix(const weight_index *index, const char *prefix);

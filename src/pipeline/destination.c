@@ -1,9 +1,11 @@
 #include "pipeline/destination.h"
 
 #include "base/text.h"
+#include "checkpoint/adapter.h"
 #include "os/digest.h"
 #include "os/path.h"
 #include "pipeline/report.h"
+#include "json/write.h"
 
 static const char *const graph_keys[] = {"path", "data_path"};
 
@@ -74,12 +76,18 @@ static bool is_untouched(const destination *d, const char *name, const char *pat
 }
 
 /* `from` is NULL for the tokenizer.json that is made here. */
+static bool write_side_file(const conversion *c, const char *name, const char *from, const char *to)
+{
+    if (c->source->adapter && text_equal(name, "config.json"))
+        return json_save(c->source->adapter->model_config, to);
+    return from ? file_copy(from, to, c->err) : tokenizer_save(c->tokenizer, to, c->err);
+}
+
 static bool stage_side_file(destination *d, const char *name, const char *from)
 {
     conversion *c = d->conversion;
     const char *staged = staging_path(&d->staging, name, c->err);
-    if (!staged ||
-        !(from ? file_copy(from, staged, c->err) : tokenizer_save(c->tokenizer, staged, c->err)))
+    if (!staged || !write_side_file(c, name, from, staged))
         return false;
     const char *digest = digest_of_file(c->memory, staged, c->err);
     const char *there = existing(d, name);
@@ -106,7 +114,13 @@ static bool stage_side_files(destination *d)
 
 bool destination_open(destination *d, conversion *c)
 {
-    *d = (destination){.conversion = c, .in_source = path_same(c->folder, c->source->folder)};
+    *d = (destination){.conversion = c, .in_source = path_same(c->folder, c->source->home)};
+    if (d->in_source && (c->source->adapter || c->source->encoder))
+        return fail(
+            c->err, ERROR_INPUT,
+            "%s cannot be converted in place, since the result needs a config.json of its own\n"
+            "Choose another folder with -o.",
+            c->source->label);
     if (!staging_open(&d->staging, c->memory, c->folder, c->err))
         return false;
     d->earlier = report_load(c->memory, c->folder, c->err);

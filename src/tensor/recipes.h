@@ -17,5 +17,14 @@ typedef enum join_direction { JOIN_ROWS, JOIN_COLUMNS } join_direction;
 const tensor *tensor_join(arena *memory, const tensor *const *parts, size_t count,
                           join_direction direction, error *err);
 
+/* base + scale * left * right, all in float32. A vector counts as a matrix of one row. */
+const tensor *tensor_add_product(arena *memory, const tensor *base, float scale, const tensor *left,
+                                 const tensor *right, error *err);
+
+/* Elements of a file from `offset` on, with neighbours along each axis `steps` elements apart. No
+ * step is negative, and the caller has seen that the last element is inside the file. */
+const tensor *tensor_from_view(arena *memory, dtype type, extent size, extent steps,
+                               const file *source, uint64_t offset, error *err);
+
 /* How many rows of this length a recipe should work on at a time to stay in the cache. */
 size_t recipe_strip_rows(size_t row_bytes);
