@@ -24,6 +24,7 @@ from sentence_transformers import SentenceTransformer
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 import tiny
+from tiny_families import present
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -51,6 +52,25 @@ QUESTIONS = [
     ("When was the bridge opened?", PASSAGE),
     ("Who made the film?", PASSAGE),
 ]
+MASKED = [
+    "a [MASK] film",
+    "[MASK] house is by the river.",
+    "Zoë's [MASK] in 東京 was very [MASK]!",
+]
+TOPICS = ["film", "travel", "a new school"]
+ZERO_SHOT: list[dict[str, Any]] = [
+    {"text": TEXTS[0], "labels": TOPICS},
+    {"text": TEXTS[1], "labels": TOPICS, "multi_label": True},
+    {"text": TEXTS[3], "labels": TOPICS[:2], "template": "It is about {}, they say"},
+    {"text": TEXTS[4], "labels": TOPICS[:1]},
+    {"text": PASSAGE, "labels": TOPICS},
+]
+CHOICES: list[dict[str, Any]] = [
+    {"text": PAIRS[0][0], "choices": ["Anna did.", "The people of the town", "No."]},
+    {"text": TEXTS[3], "choices": ["They work there.", "It was old"]},
+]
+
+SAMPLE_STEP = 17  # One in so many of fill-mask's logits is kept.
 
 # Weights that a bare encoder holds or creates, although last_hidden_state does not need them.
 IDLE_IN_ENCODERS = ("*pooler.*",)
@@ -61,12 +81,27 @@ def require(condition: object, message: str) -> None:
         raise SystemExit(f"record_fixtures: {message}")
 
 
-def tensor_shapes(case: tiny.Case, scratch: Path) -> dict[str, list[int]]:
+def tensor_shapes(case: tiny.Case, config: dict[str, Any], scratch: Path) -> dict[str, list[int]]:
     """What save_pretrained stores for this class, which leaves out tied weights."""
     model_class = getattr(transformers, case.architecture)
-    model_class(model_class.config_class(**case.config)).save_pretrained(scratch)
+    model_class(model_class.config_class(**config)).save_pretrained(scratch)
     with safetensors.safe_open(scratch / "model.safetensors", "pt") as file:
         return {name: file.get_slice(name).get_shape() for name in sorted(file.keys())}
+
+
+def write(name: str, folder: Path, config: dict[str, Any]) -> Path:
+    tiny.write(name, folder)
+    tiny.write_files(folder, {"config.json": config})
+    return folder
+
+
+def keep_masks_finite(encoder: Any) -> None:
+    """ModernBERT's softmax is in float32, where float64's lowest number would be minus infinity,
+    and a window of nothing but padding NaN."""
+    masks, lowest = encoder._update_attention_mask, torch.finfo(torch.float32).min
+    encoder._update_attention_mask = lambda *given, **options: [
+        mask.clamp(min=lowest) for mask in masks(*given, **options)
+    ]
 
 
 def load(case: tiny.Case, folder: Path) -> Any:
@@ -74,10 +109,12 @@ def load(case: tiny.Case, folder: Path) -> Any:
         return SentenceTransformer(str(folder), device="cpu").double().eval()
     name = case.family.class_prefix + tiny.TASKS[case.task].class_suffix
     model, loading = getattr(transformers, name).from_pretrained(
-        folder, dtype=torch.float64, output_loading_info=True
+        folder, dtype=torch.float64, attn_implementation="eager", output_loading_info=True
     )
     missing = [key for key in loading["missing_keys"] if not is_idle(case, key)]
     require(not missing, f"{folder.name} lacks {missing}")
+    if case.family.model_type == "modernbert":
+        keep_masks_finite(model.base_model)
     return model
 
 
@@ -85,18 +122,42 @@ def make_inputs(case: tiny.Case, tokenizer: Any) -> dict[str, Arrays]:
     def encode(pairs: list[tuple[str, str]], **options: Any) -> Arrays:
         encoded = tokenizer(pairs, padding=True, return_tensors="np", **options)
         inputs = {name: encoded[name].astype(np.int64) for name in case.family.inputs}
-        if case.config.get("type_vocab_size") == 1:
+        if "token_type_ids" in inputs and case.config.get("type_vocab_size") == 1:
             inputs["token_type_ids"][:] = 0
         return inputs
 
     pairs = encode(PAIRS)
-    longest = encode([(TEXTS[1], PASSAGE)], truncation=True)
+    longest = encode(
+        [(TEXTS[1], f"{PASSAGE} {PASSAGE}")], truncation=True, max_length=case.family.length
+    )
     require(longest["input_ids"].shape[1] == case.family.length, "the passage is too short")
     holes = encode(PAIRS, padding_side="left")
     holes["attention_mask"][0, [-9, -4, -3]] = 0
     holes["attention_mask"][2, [2, 7, -1]] = 0
     one = {name: array[:1, :1] for name, array in pairs.items()}
-    return {"pairs": pairs, "one": one, "longest": longest, "holes": holes}
+    inputs = {"pairs": pairs, "one": one, "longest": longest, "holes": holes}
+    return as_choices(inputs) if case.task == "multiple-choice" else inputs
+
+
+def as_choices(inputs: dict[str, Arrays]) -> dict[str, Arrays]:
+    """Rows of the flat batches, in groups of one to three choices."""
+    inputs["one"] = {name: array[:, 1:2] for name, array in inputs["pairs"].items()}
+    rows = {
+        "pairs": [[0, 1, 2], [2, 0, 1]],
+        "one": [[0], [1], [2]],
+        "longest": [[0, 0]],
+        "holes": [[0, 1], [2, 0], [1, 2]],
+    }
+    return {
+        batch: {name: array[np.array(rows[batch])] for name, array in arrays.items()}
+        for batch, arrays in inputs.items()
+    }
+
+
+def sampled(logits: NDArray[Any]) -> NDArray[Any]:
+    """Diagonal stripes, so that every position and every piece keeps some."""
+    _, positions, pieces = np.indices(logits.shape)
+    return np.where((positions + pieces) % SAMPLE_STEP == 0, logits, np.float32("nan"))
 
 
 def forward(case: tiny.Case, model: Any, inputs: Arrays) -> Arrays:
@@ -116,7 +177,9 @@ def distance(case: tiny.Case, model: Any, batch: tiny.Batch) -> float:
 
 
 def is_idle(case: tiny.Case, name: str) -> bool:
-    patterns = case.family.idle + (IDLE_IN_ENCODERS if case.task == "feature-extraction" else ())
+    patterns = case.family.idle + case.idle
+    if case.task == "feature-extraction":
+        patterns += IDLE_IN_ENCODERS
     return any(fnmatch.fnmatch(name, pattern) for pattern in patterns)
 
 
@@ -124,12 +187,23 @@ def least_effect(case: tiny.Case, model: Any, batch: tiny.Batch) -> tuple[float,
     """The smallest change in the outputs that leaving one weight out makes, and its name."""
     effects = []
     for name, weight in model.named_parameters():
-        if not is_idle(case, name):
+        if weight.numel() and not is_idle(case, name):
             saved = weight.clone()
             weight.fill_(1 if weight.ndim == 1 and not name.endswith("bias") else 0)
             effects.append((distance(case, model, batch), name))
             weight.copy_(saved)
     return min(effects)
+
+
+def switch_matters(name: str, key: str, scratch: Path) -> bool:
+    """Whether the family's own value for that key moves the outputs, or needs other weights."""
+    case, batches = tiny.CASES[name], tiny.batches(name)
+    config = present({**case.recorded_config, key: case.family.config.get(key, tiny.ABSENT)})
+    needed, held = tensor_shapes(case, config, scratch / "blank"), tiny.shapes(name)
+    if any(held.get(tensor) != shape for tensor, shape in needed.items()):
+        return True
+    model = load(case, write(name, scratch / key, config))
+    return any(distance(case, model, batch) > 3 * tiny.TOLERANCE for batch in batches.values())
 
 
 def check_sensitivity(name: str, model: Any, scratch: Path) -> None:
@@ -138,16 +212,19 @@ def check_sensitivity(name: str, model: Any, scratch: Path) -> None:
     effect, weight = least_effect(case, model, batches["pairs"])
     require(effect > 100 * tiny.TOLERANCE, f"{name}: {weight} hardly matters ({effect:.1e})")
     for key in case.switches:
-        default = {key: case.family.config.get(key, tiny.ABSENT)}
-        plain = load(case, tiny.write(name, scratch / key, config=default))
-        change = distance(case, plain, batches["pairs"])
-        require(change > 3 * tiny.TOLERANCE, f"{name}: {key} hardly matters ({change:.1e})")
+        require(switch_matters(name, key, scratch), f"{name}: {key} hardly matters")
     noise = max(distance(case, model.float(), batch) for batch in batches.values())
     require(noise < tiny.TOLERANCE / 4, f"{name}: float32 alone is off by {noise:.1e}")
     print(f"{name:32} float32 noise {noise:.0e}, least effect {effect:.0e} ({weight})")
 
 
-def pipeline_inputs(case: tiny.Case) -> list[dict[str, str]]:
+def pipeline_inputs(case: tiny.Case) -> list[dict[str, Any]]:
+    if case.pipeline == "zero-shot":
+        return ZERO_SHOT
+    if case.task == "multiple-choice":
+        return CHOICES
+    if case.task == "fill-mask":
+        return [{"text": text} for text in MASKED]
     if case.task == "question-answering":
         return [{"question": question, "context": context} for question, context in QUESTIONS]
     inputs = [{"text": text} for text in TEXTS]
@@ -160,12 +237,35 @@ def pipeline_inputs(case: tiny.Case) -> list[dict[str, str]]:
     return inputs
 
 
-def pipeline_answer(case: tiny.Case, model: Any, tokenizer: Any, given: dict[str, str]) -> Any:
+def zero_shot_answer(model: Any, tokenizer: Any, given: dict[str, Any]) -> Any:
+    pipeline = transformers.pipeline(
+        "zero-shot-classification", model=model, tokenizer=tokenizer, device="cpu"
+    )
+    options = {"hypothesis_template": given["template"]} if "template" in given else {}
+    multi_label = given.get("multi_label", False)
+    return pipeline(given["text"], given["labels"], multi_label=multi_label, **options)
+
+
+def choice_scores(model: Any, tokenizer: Any, given: dict[str, Any]) -> Any:
+    """Transformers has no pipeline for this task."""
+    pairs = [(given["text"], choice) for choice in given["choices"]]
+    encoded = tokenizer(pairs, padding=True, return_tensors="pt")
+    logits = model(**{name: tensor[None] for name, tensor in encoded.items()}).logits
+    return logits[0].softmax(-1).tolist()
+
+
+def pipeline_answer(case: tiny.Case, model: Any, tokenizer: Any, given: dict[str, Any]) -> Any:
     if case.modules:
         return {"output": model.encode(given["text"])}
+    if case.pipeline == "zero-shot":
+        return {"output": zero_shot_answer(model, tokenizer, given)}
+    if case.task == "multiple-choice":
+        return {"output": choice_scores(model, tokenizer, given)}
     pipeline = transformers.pipeline(case.task, model=model, tokenizer=tokenizer, device="cpu")
     if case.task == "question-answering":
-        return {"output": pipeline(**given)}
+        return {"output": pipeline(**given, handle_impossible_answer=case.pipeline == "squad2")}
+    if case.task == "fill-mask":
+        return {"output": pipeline(given["text"])}
     if case.task == "token-classification":
         return {"output": pipeline(given["text"], aggregation_strategy="simple")}
     if case.task == "text-classification":
@@ -185,25 +285,40 @@ def plain(value: Any) -> Any:
     return float(f"{value:.5g}") if isinstance(value, float) else value
 
 
+def shape_changes(name: str, shapes: dict[str, list[int]]) -> tuple[str, dict[str, Any]]:
+    """The case that this one is like, if any, and the shapes that differ from that one's."""
+    like = f"{tiny.CASES[name].family.model_type}-text-classification"
+    if like == name:
+        return "", shapes
+    base = tiny.shapes(like)
+    changes = {key: shapes.get(key) for key in base | shapes if base.get(key) != shapes.get(key)}
+    return (like, changes) if len(changes) < len(shapes) else ("", shapes)
+
+
 def write_record(name: str, shapes: dict[str, list[int]], answers: Iterable[Any]) -> None:
     """A line per tensor and per answer, so that a change reads well as a diff."""
-    tensors = ",".join(f'\n  "{tensor}": {shape}' for tensor, shape in shapes.items())
+    like, changes = shape_changes(name, shapes)
+    start = f'"like": "{like}",\n' if like else ""
+    tensors = ",".join(f'\n  "{key}": {json.dumps(shape)}' for key, shape in changes.items())
     rows = ",".join(f"\n  {json.dumps(plain(row), ensure_ascii=False)}" for row in answers)
-    text = f'{{"shapes": {{{tensors}\n}},\n"answers": [{rows}\n]}}\n'
+    text = f'{{{start}"shapes": {{{tensors}\n}},\n"answers": [{rows}\n]}}\n'
     (tiny.FIXTURES / f"{name}.json").write_text(text, encoding="utf-8")
 
 
 def record(name: str, scratch: Path) -> None:
     case = tiny.CASES[name]
-    shapes = tensor_shapes(case, scratch / "blank")
+    shapes = tensor_shapes(case, case.recorded_config, scratch / "blank")
     write_record(name, shapes, [])  # tiny.write reads the shapes from there.
-    folder = tiny.write(name, scratch / name)
+    folder = write(name, scratch / name, case.recorded_config)
     model, tokenizer = load(case, folder), transformers.AutoTokenizer.from_pretrained(folder)
 
     arrays: dict[str, Any] = {}
     for batch, inputs in make_inputs(case, tokenizer).items():
-        for key, array in {**inputs, **forward(case, model, inputs)}.items():
-            arrays[f"{batch}.{key}"] = array
+        outputs = forward(case, model, inputs)
+        require(all(np.isfinite(a).all() for a in outputs.values()), f"{name} is not finite")
+        if case.task == "fill-mask":
+            outputs["logits"] = sampled(outputs["logits"])
+        arrays.update({f"{batch}.{key}": array for key, array in (inputs | outputs).items()})
     np.savez_compressed(tiny.FIXTURES / f"{name}.npz", **arrays)
 
     if case.pipeline:
@@ -212,6 +327,9 @@ def record(name: str, scratch: Path) -> None:
             for given in pipeline_inputs(case)
         ]
         write_record(name, shapes, answers)
+        if case.pipeline == "squad2":
+            found = {bool(row["output"]["answer"]) for row in answers}
+            require(len(found) == 2, f"{name} needs empty answers and others: try another seed")
     check_sensitivity(name, model, scratch)
 
 
@@ -220,7 +338,7 @@ def main() -> None:
     parser.add_argument("cases", nargs="*", metavar="CASE", help="default: all of them")
     names = parser.parse_args().cases or list(tiny.CASES)
     unknown = set(names) - set(tiny.CASES)
-    require(not unknown, f"no such case in tests/tiny.py: {', '.join(sorted(unknown))}")
+    require(not unknown, f"no such case in tests/tiny_cases.py: {', '.join(sorted(unknown))}")
     transformers.logging.set_verbosity_error()
     torch.set_num_threads(1)
     torch.set_grad_enabled(False)

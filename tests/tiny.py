@@ -4,12 +4,15 @@
     write(name, folder) writes the checkpoint and gives the folder. For a variant, pass
                         config={"key": value, "other": ABSENT}, edit=function (it changes the
                         {name: array} of weights in place) or storage="F32" | "F16" | "BF16"
+    shapes(name)        {tensor name: shape}, as save_pretrained stores them
     weights(name)       {tensor name: float32 array}, as stored
     batches(name)       {batch: Batch}, for each of BATCHES. A Batch has .inputs and .outputs,
                         both {ONNX name: array} in the order of Optimum's signature
     answers(name)       [{"input": ..., "output": ...}] from the task's Transformers pipeline, or
                         from SentenceTransformer.encode, for the cases with .pipeline. An input
-                        has "text" and perhaps "text_pair", or "question" and "context"
+                        has "text" and perhaps "text_pair", or "question" and "context". Multiple
+                        choice has "text" and "choices"; zero-shot has "text", "labels" and perhaps
+                        "multi_label" and "template"
     close(answer)       compares equal to that answer, give or take float noise in its scores
     relative_error(actual, expected, mask=None)
                         the relative L2 distance; given a mask, over real positions only
@@ -17,212 +20,59 @@
 The batches are "pairs" (padded on the right, with token types), "one" (a single token), "longest"
 (every position) and "holes" (left padding and holes in the mask). Outputs are recorded at every
 position, padded ones too. In "holes", token 0 can be padding: classifiers read it regardless,
-while sentence-transformers' cls pooling takes the first real token.
+while sentence-transformers' cls pooling takes the first real token. Multiple choice has
+inputs of [batch, choices, length]. Of fill-mask's logits a sample is kept, with some of every
+position and of every piece; the others are NaN, which relative_error passes over.
 
 Outputs were computed in float64, so a right fp32 graph is within TOLERANCE of them. Leaving out
 any weight, or ignoring a case's switch, moves them by more than that.
 
-To add a case, add a row to CASES and run scripts/record_fixtures.py, which writes fixtures/.
+To add a case, add a row to tiny_cases.py and run scripts/record_fixtures.py.
 """
 
 import json
 import struct
 import zlib
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-import tiny_tokenizers
+from tiny_cases import CASES as CASES
+from tiny_families import ABSENT as ABSENT
+from tiny_families import HIDDEN as HIDDEN
+from tiny_families import INTERMEDIATE as INTERMEDIATE
+from tiny_families import LAYERS as LAYERS
+from tiny_families import POSITIONS as POSITIONS
+from tiny_families import TASKS as TASKS
+from tiny_families import VOCABULARY as VOCABULARY
+from tiny_families import Case as Case
+from tiny_families import labels as labels
+from tiny_families import present
 
 FIXTURES = Path(__file__).resolve().parent / "fixtures"
 BATCHES = ("pairs", "one", "longest", "holes")
 TOLERANCE = 2e-5
-ABSENT = object()
-
-HIDDEN, HEADS, LAYERS, INTERMEDIATE, POSITIONS = 64, 4, 2, 128, 96
 SENTENCE_LENGTH = 64  # Below POSITIONS, so that a test sees which limit was applied.
 
-
-@dataclass(frozen=True)
-class Family:
-    model_type: str
-    class_prefix: str
-    config: dict
-    tokenizer: Callable
-    inputs: tuple = ("input_ids", "attention_mask")
-    length: int = POSITIONS
-    # Patterns for weights that change no output. A key's bias adds the same number to all of a
-    # query's scores, which softmax ignores.
-    idle: tuple = ()
-
-
-BERT = Family(
-    "bert",
-    "Bert",
-    {
-        "vocab_size": len(tiny_tokenizers.WORDPIECES),
-        "hidden_size": HIDDEN,
-        "num_attention_heads": HEADS,
-        "num_hidden_layers": LAYERS,
-        "intermediate_size": INTERMEDIATE,
-        "max_position_embeddings": POSITIONS,
-        "type_vocab_size": 2,
-        "hidden_act": "gelu",
-        "layer_norm_eps": 1e-12,
-        "position_embedding_type": "absolute",
-        "pad_token_id": 0,
-    },
-    tiny_tokenizers.bert_tokenizer_json,
-    inputs=("input_ids", "attention_mask", "token_type_ids"),
-    idle=("*.key.bias",),
-)
-DISTILBERT = Family(
-    "distilbert",
-    "DistilBert",
-    {
-        "vocab_size": len(tiny_tokenizers.WORDPIECES),
-        "dim": HIDDEN,
-        "n_heads": HEADS,
-        "n_layers": LAYERS,
-        "hidden_dim": INTERMEDIATE,
-        "max_position_embeddings": POSITIONS,
-        "activation": "gelu",
-        "sinusoidal_pos_embds": False,
-        "pad_token_id": 0,
-    },
-    tiny_tokenizers.distilbert_vocab_txt,
-    idle=("*.k_lin.bias",),
-)
-
-
-def labels(*names):
-    return {
-        "id2label": {str(index): name for index, name in enumerate(names)},
-        "label2id": {name: index for index, name in enumerate(names)},
-    }
-
-
-class Task(NamedTuple):
-    class_suffix: str
-    outputs: tuple
-    config: dict
-
-
-TASKS = {
-    "text-classification": Task(
-        "ForSequenceClassification", ("logits",), labels("negative", "neutral", "positive")
-    ),
-    "token-classification": Task(
-        "ForTokenClassification", ("logits",), labels("O", "B-PER", "I-PER", "B-LOC", "I-LOC")
-    ),
-    "question-answering": Task("ForQuestionAnswering", ("start_logits", "end_logits"), {}),
-    "feature-extraction": Task("Model", ("last_hidden_state",), {}),
+MODULE_HOMES_V5 = {
+    "Transformer": "base.modules.transformer",
+    "Pooling": "sentence_transformer.modules.pooling",
+    "Dense": "base.modules.dense",
+    "Normalize": "sentence_transformer.modules.normalize",
+}
+ENCODER_SETTINGS_V5 = {
+    "transformer_task": "feature-extraction",
+    "modality_config": {"text": {"method": "forward", "method_output_name": "last_hidden_state"}},
+    "module_output_name": "token_embeddings",
 }
 
 
-@dataclass(frozen=True)
-class Case:
-    family: Family
-    task: str
-    switches: dict = field(default_factory=dict)  # Config keys that change the outputs.
-    settings: dict = field(default_factory=dict)  # Other config keys.
-    saved_as: str = ""  # The class's suffix, when it is not the task's.
-    storage: str = "F32"
-    modules: tuple = ()  # sentence-transformers modules after the encoder: (class, config).
-    pipeline: bool = False
-
-    @property
-    def needs_task(self):
-        """Whether the task must be given, since the checkpoint names another."""
-        return bool(self.saved_as)
-
-    @property
-    def architecture(self):
-        return self.family.class_prefix + (self.saved_as or TASKS[self.task].class_suffix)
-
-    @property
-    def config(self):
-        return {
-            "architectures": [self.architecture],
-            "model_type": self.family.model_type,
-            **self.family.config,
-            **TASKS[self.task].config,
-            **self.settings,
-            **self.switches,
-        }
-
-    @property
-    def outputs(self):
-        return TASKS[self.task].outputs + (("sentence_embedding",) if self.modules else ())
-
-
-def pooling(*modes):
-    known = ("cls_token", "mean_tokens", "max_tokens", "mean_sqrt_len_tokens")
-    flags = {f"pooling_mode_{mode}": mode in modes for mode in known}
-    return "Pooling", {"word_embedding_dimension": HIDDEN, **flags}
-
-
-def dense(width, activation):
-    return "Dense", {
-        "in_features": HIDDEN,
-        "out_features": width,
-        "bias": True,
-        "activation_function": f"torch.nn.modules.activation.{activation}",
-    }
-
-
-def switched(family, **switches):
-    """Token classification shows every position, in a few numbers each."""
-    return Case(family, "token-classification", switches)
-
-
-def classifier(**settings):
-    return Case(BERT, "text-classification", settings=settings, pipeline=True)
-
-
-def sentences(*modules, pipeline=False):
-    return Case(BERT, "feature-extraction", modules=modules, pipeline=pipeline)
-
-
-NORMALIZE = ("Normalize", None)
-ACTIVATIONS = "gelu_new gelu_pytorch_tanh gelu_fast quick_gelu relu silu tanh mish"
-
-CASES = {
-    **{f"bert-{task}": Case(BERT, task, pipeline=True) for task in TASKS},
-    **{f"distilbert-{task}": Case(DISTILBERT, task) for task in TASKS},
-    **{f"bert-{name}": switched(BERT, hidden_act=name) for name in ACTIVATIONS.split()},
-    "bert-large-eps": switched(BERT, layer_norm_eps=0.1),
-    "bert-one-type": Case(BERT, "token-classification", settings={"type_vocab_size": 1}),
-    "distilbert-relu": switched(DISTILBERT, activation="relu"),
-    # The key only chooses how training starts: the stored table is what counts.
-    "distilbert-sinusoidal": Case(
-        DISTILBERT, "token-classification", settings={"sinusoidal_pos_embds": True}
-    ),
-    "bert-multi-label": classifier(
-        problem_type="multi_label_classification", **labels("art", "food", "sport", "travel")
-    ),
-    "bert-regression": classifier(problem_type="regression", **labels("LABEL_0")),
-    "bert-fp16": Case(
-        BERT, "token-classification", settings={"torch_dtype": "float16"}, storage="F16"
-    ),
-    "bert-bf16": Case(
-        BERT, "token-classification", settings={"torch_dtype": "bfloat16"}, storage="BF16"
-    ),
-    "bert-masked-lm": Case(BERT, "feature-extraction", saved_as="ForMaskedLM"),
-    "distilbert-masked-lm": Case(DISTILBERT, "feature-extraction", saved_as="ForMaskedLM"),
-    "sentence-mean": sentences(pooling("mean_tokens"), NORMALIZE, pipeline=True),
-    "sentence-cls-dense": sentences(pooling("cls_token"), dense(24, "Tanh"), NORMALIZE),
-    "sentence-max-sqrt": sentences(pooling("max_tokens", "mean_sqrt_len_tokens")),
-}
-
-
-def seeded_tensor(name, shape):
+def seeded_tensor(name, shape, seed=0):
     """Values that keep every layer's output near unit size. RandomState's stream is frozen, so
     they are the same under every NumPy."""
-    noise = np.random.RandomState(zlib.crc32(name.encode())).standard_normal(shape)
+    noise = np.random.RandomState(zlib.crc32(name.encode(), seed)).standard_normal(shape)
     if name.endswith("bias"):
         values = 0.1 * noise
     elif len(shape) == 1:  # A norm's gain.
@@ -275,21 +125,26 @@ def write_files(folder, files):
         (folder / name).write_text(text, encoding="utf-8")
 
 
-def write_modules(folder, modules):
-    """A sentence-transformers folder, in the form that most hub models have."""
+def write_modules(folder, modules, version=2):
+    """A sentence-transformers folder. Most hub models have the form of version 2. Version 5 keeps
+    the length with the tokenizer."""
     listing = []
     for index, (kind, config) in enumerate([("Transformer", None), *modules]):
         path = f"{index}_{kind}" if index else ""
-        qualified = f"sentence_transformers.models.{kind}"
+        home = MODULE_HOMES_V5[kind] if version == 5 else "models"
+        qualified = f"sentence_transformers.{home}.{kind}"
         listing.append({"idx": index, "name": str(index), "path": path, "type": qualified})
         if config:
             write_files(folder / path, {"config.json": config})
         if kind == "Dense":
             shape = config["out_features"], config["in_features"]
-            shapes = {"linear.weight": shape, "linear.bias": shape[:1]}
-            tensors = {name: seeded_tensor(name, shape) for name, shape in shapes.items()}
+            tensors = {"linear.weight": seeded_tensor("linear.weight", shape)}
+            if config["bias"]:
+                tensors["linear.bias"] = seeded_tensor("linear.bias", shape[:1])
             write_safetensors(folder / path / "model.safetensors", tensors)
     settings = {"max_seq_length": SENTENCE_LENGTH, "do_lower_case": False}
+    if version == 5:
+        settings = ENCODER_SETTINGS_V5
     write_files(folder, {"modules.json": listing, "sentence_bert_config.json": settings})
 
 
@@ -297,24 +152,32 @@ def record(name):
     return json.loads((FIXTURES / f"{name}.json").read_text(encoding="utf-8"))
 
 
+def shapes(name):
+    """A record that is "like" another lists only what differs, with null for a tensor it lacks."""
+    own = record(name)
+    merged = {**(shapes(own["like"]) if "like" in own else {}), **own["shapes"]}
+    return {tensor: shape for tensor, shape in sorted(merged.items()) if shape is not None}
+
+
 def weights(name):
+    case = CASES[name]
     return {
-        tensor: rounded(seeded_tensor(tensor, shape), CASES[name].storage)
-        for tensor, shape in record(name)["shapes"].items()
+        tensor: rounded(seeded_tensor(tensor, shape, case.seed), case.storage)
+        for tensor, shape in shapes(name).items()
     }
 
 
 def write(name, folder, config=None, edit=None, storage=None):
     case, folder = CASES[name], Path(folder)
-    merged = {**case.config, **(config or {})}
-    kept = {key: value for key, value in merged.items() if value is not ABSENT}
-    write_files(folder, {"config.json": kept, **case.family.tokenizer(case.family.length)})
+    length = SENTENCE_LENGTH if case.modules_version == 5 else case.family.length
+    merged = present({**case.config, **(config or {})})
+    write_files(folder, {"config.json": merged, **case.family.tokenizer(length)})
     tensors = weights(name)
     if edit:
         edit(tensors)
     write_safetensors(folder / "model.safetensors", tensors, storage or case.storage)
     if case.modules:
-        write_modules(folder, case.modules)
+        write_modules(folder, case.modules, case.modules_version)
     return folder
 
 
@@ -343,8 +206,11 @@ def relative_error(actual, expected, mask=None):
     assert actual.shape == expected.shape
     if mask is not None and expected.shape[:2] == mask.shape:
         actual, expected = actual[mask != 0], expected[mask != 0]
-    difference = actual.astype(np.float64) - expected
-    return float(np.linalg.norm(difference) / np.linalg.norm(expected))
+    if not np.isfinite(actual).all():
+        return float("inf")
+    known = ~np.isnan(expected)
+    difference = actual[known].astype(np.float64) - expected[known]
+    return float(np.linalg.norm(difference) / np.linalg.norm(expected[known]))
 
 
 def close(expected, tolerance=1e-4):

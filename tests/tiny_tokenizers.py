@@ -40,7 +40,7 @@ def wordpiece_settings(tokenizer_class, length):
     }
 
 
-def bert_template():
+def bert_template(ids=IDS):
     def special(token, segment):
         return {"SpecialToken": {"id": token, "type_id": segment}}
 
@@ -53,21 +53,22 @@ def bert_template():
         "single": single,
         "pair": [*single, text("B", 1), special("[SEP]", 1)],
         "special_tokens": {
-            token: {"id": token, "ids": [IDS[token]], "tokens": [token]}
+            token: {"id": token, "ids": [ids[token]], "tokens": [token]}
             for token in ("[CLS]", "[SEP]")
         },
     }
 
 
-def bert_tokenizer_json(length):
+def bert_tokenizer_json(length, pad_id=0):
+    ids = {**IDS, WORDPIECES[pad_id]: IDS["[PAD]"], "[PAD]": pad_id}
     flags = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
     tokenizer = {
         "version": "1.0",
         "truncation": None,
         "padding": None,
         "added_tokens": [
-            {"id": IDS[token], "content": token, **flags, "special": True}
-            for token in SPECIALS.values()
+            {"id": ids[token], "content": token, **flags, "special": True}
+            for token in sorted(SPECIALS.values(), key=ids.get)
         ],
         "normalizer": {
             "type": "BertNormalizer",
@@ -77,14 +78,14 @@ def bert_tokenizer_json(length):
             "lowercase": True,
         },
         "pre_tokenizer": {"type": "BertPreTokenizer"},
-        "post_processor": bert_template(),
+        "post_processor": bert_template(ids),
         "decoder": {"type": "WordPiece", "prefix": "##", "cleanup": True},
         "model": {
             "type": "WordPiece",
             "unk_token": "[UNK]",
             "continuing_subword_prefix": "##",
             "max_input_chars_per_word": 100,
-            "vocab": IDS,
+            "vocab": ids,
         },
     }
     return {
