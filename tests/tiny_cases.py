@@ -323,4 +323,7 @@ CASES = {
     **named(BERT, BERT_CASES),
     **named(DISTILBERT, DISTILBERT_CASES),
     **SENTENCE_CASES,
+    **named(ROBERTA, ROBERTA_CASES),
+    **named(XLM_ROBERTA, {}, (TEXTS, MASKS)),
+    **named(CAMEMBERT, {}, (TEXTS, TOKENS)),
 }
