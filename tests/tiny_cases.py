@@ -326,4 +326,5 @@ CASES = {
     **named(ROBERTA, ROBERTA_CASES),
     **named(XLM_ROBERTA, {}, (TEXTS, MASKS)),
     **named(CAMEMBERT, {}, (TEXTS, TOKENS)),
+    **named(DEBERTA, DEBERTA_CASES),
 }
