@@ -327,4 +327,5 @@ CASES = {
     **named(XLM_ROBERTA, {}, (TEXTS, MASKS)),
     **named(CAMEMBERT, {}, (TEXTS, TOKENS)),
     **named(DEBERTA, DEBERTA_CASES),
+    **named(MOBILEBERT, MOBILEBERT_CASES),
 }
