@@ -328,4 +328,5 @@ CASES = {
     **named(CAMEMBERT, {}, (TEXTS, TOKENS)),
     **named(DEBERTA, DEBERTA_CASES),
     **named(MOBILEBERT, MOBILEBERT_CASES),
+    **named(MPNET, MPNET_CASES),
 }
