@@ -331,4 +331,5 @@ CASES = {
     **named(MPNET, MPNET_CASES),
     **named(MODERNBERT, MODERNBERT_CASES),
     **named(ELECTRA, ELECTRA_CASES),
+    **named(ALBERT, ALBERT_CASES),
 }
