@@ -102,6 +102,10 @@ typedef struct oxp_convert_options {
     bool verify; /* false never runs the model, and needs no ONNX Runtime */
     oxp_progress_callback progress;
     void *user;
+    /* The signature. Each is a list parted by commas, or NULL. */
+    const char *inputs, *outputs; /* which the graph has, and their order */
+    const char *rename;           /* "old=new", of inputs, outputs and axes */
+    const char *fix;              /* "sequence_length=512" */
 } oxp_convert_options;
 
 typedef enum oxp_verdict { OXP_NOT_VERIFIED = 0, OXP_VERIFIED = 1, OXP_REJECTED = 2 } oxp_verdict;
@@ -129,6 +133,12 @@ typedef struct oxp_summary {
     bool agreement_is_cosine;
 } oxp_summary;
 
+typedef struct oxp_port {
+    const char *name;
+    const char *type;  /* "int64" */
+    const char *shape; /* "[batch_size, 512]" */
+} oxp_port;
+
 typedef struct oxp_report oxp_report;
 
 OXP_API void oxp_convert_options_init(oxp_convert_options *options, size_t size);
@@ -138,8 +148,15 @@ OXP_API void oxp_convert_options_init(oxp_convert_options *options, size_t size)
 OXP_API oxp_status oxp_convert(const char *checkpoint, const oxp_convert_options *options,
                                oxp_report **report, oxp_error *failure);
 
+/* Reports what oxp_convert would write, and writes nothing. A hub model is still downloaded. */
+OXP_API oxp_status oxp_inspect(const char *checkpoint, const oxp_convert_options *options,
+                               oxp_report **report, oxp_error *failure);
+
 OXP_API const oxp_summary *oxp_report_summary(const oxp_report *report);
 OXP_API const oxp_file *oxp_report_file(const oxp_report *report, size_t index); /* or NULL */
+/* The files' inputs and outputs. NULL past the last. */
+OXP_API const oxp_port *oxp_report_input(const oxp_report *report, size_t index);
+OXP_API const oxp_port *oxp_report_output(const oxp_report *report, size_t index);
 OXP_API const char *oxp_report_json(const oxp_report *report); /* as in report.json */
 OXP_API void oxp_report_free(oxp_report *report);
 
@@ -175,13 +192,29 @@ typedef struct oxp_model_options {
     void *user;
 } oxp_model_options;
 
-/* A class, an entity, or the answer to a question. */
+/* A class, a choice, a token for a mask, an entity, or the answer to a question. */
 typedef struct oxp_finding {
     const char *label; /* NULL for the answer to a question */
     const char *text;  /* cut from the input; NULL for a class */
     double score;
     size_t start, end; /* of `text`, in code points */
 } oxp_finding;
+
+typedef enum oxp_no_answer {
+    OXP_NO_ANSWER_DEFAULT = 0, /* allowed if the model's name says SQuAD 2 */
+    OXP_NO_ANSWER_ALLOW = 1,
+    OXP_NO_ANSWER_NEVER = 2
+} oxp_no_answer;
+
+typedef struct oxp_run_options {
+    size_t size;
+    /* The choices for a multiple-choice model, or the labels for an entailment model to score. */
+    const char *const *candidates;
+    size_t candidate_count;
+    const char *hypothesis;  /* with {} for the label; NULL for "This example is {}." */
+    bool multi_label;        /* score each label by itself */
+    oxp_no_answer no_answer; /* whether a question may get an empty answer */
+} oxp_run_options;
 
 typedef struct oxp_model oxp_model;
 typedef struct oxp_answer oxp_answer;
@@ -199,7 +232,13 @@ OXP_API void oxp_model_free(oxp_model *opened);
 OXP_API oxp_status oxp_run(oxp_model *opened, oxp_text text, oxp_text pair, oxp_answer **result,
                            oxp_error *failure);
 
-/* Classes come best first, entities in the text's order. NULL past the last. */
+OXP_API void oxp_run_options_init(oxp_run_options *options, size_t size);
+OXP_API oxp_status oxp_run_with(oxp_model *opened, oxp_text text, oxp_text pair,
+                                const oxp_run_options *options, oxp_answer **result,
+                                oxp_error *failure);
+
+/* Classes come best first, entities in the text's order, and tokens five for each mask.
+ * NULL past the last. */
 OXP_API const oxp_finding *oxp_answer_finding(const oxp_answer *result, size_t index);
 /* An embedding: one row for the text, or else one for each token. NULL for other tasks. */
 OXP_API const float *oxp_answer_vectors(const oxp_answer *result, size_t *rows, size_t *width);

@@ -6,6 +6,8 @@ import json
 import onnx
 import onnxruntime
 
+import tiny
+
 FP32, INT8 = "onnx/model.onnx", "onnx/model_int8.onnx"
 
 
@@ -24,6 +26,16 @@ def run(model, inputs):
         model = session(model)
     feed = {wanted.name: inputs[wanted.name] for wanted in model.get_inputs()}
     return dict(zip((output.name for output in model.get_outputs()), model.run(None, feed)))
+
+
+def real_part(name, inputs, output):
+    """Indexes what skipping padding must leave as it is, in an output of a tiny case."""
+    real, case = inputs["attention_mask"] != 0, tiny.CASES[name]
+    if output.shape[: real.ndim] == real.shape:
+        return real
+    # In these two, a padded token attends to other padding, and their classifiers read token 0.
+    reads_padding = case.family.model_type in ("deberta-v2", "modernbert")
+    return real[..., 0] if reads_padding else ...
 
 
 def signature(values):

@@ -153,7 +153,7 @@ def test_a_missing_head(refused, checkpoint):
     message = refused(checkpoint("bert-masked-lm"), "--task", "token-classification")
     assert "no weights for a token-classification head" in message
     assert "(classifier.weight, classifier.bias)" in message
-    assert "It holds a masked-language model" in message
+    assert "It holds a masked-language model. Try --task fill-mask or" in message
     message = refused(checkpoint(NAME), "--task", "question-answering")
     assert "qa_outputs.weight" in message
     assert "Try --task text-classification" in message

@@ -11,7 +11,7 @@ import pytest
 NAME = "bert-text-classification"
 
 
-@pytest.mark.parametrize("command", [(), ("convert",), ("run",), ("tokenize",)])
+@pytest.mark.parametrize("command", [(), ("convert",), ("inspect",), ("run",), ("tokenize",)])
 def test_help_and_version_everywhere(onnxpress, command):
     assert "Usage: onnxpress" in onnxpress(*command, "--help").stdout
     assert onnxpress(*command, "-h").stderr == ""
@@ -38,6 +38,14 @@ def test_help_and_version_everywhere(onnxpress, command):
         ("convert a --max-error 1,5", "percentage"),
         ("convert a --padding none", "skip or keep"),
         ("convert a --quick --max-error 3", "need verification"),
+        ("convert a --rename logits", "OLD=NEW"),
+        ("convert a --rename a=b --rename a=c", "renamed twice"),
+        ("convert a --fix batch_size=0", "whole number"),
+        ("convert a --inputs input_ids,,attention_mask", "empty item"),
+        ("convert a --outputs logits,logits", "listed twice"),
+        ("run a --labels , b", "needs --labels"),
+        ("run a --multi-label b", "needs --labels"),
+        ("run a --no-answer maybe", "allow or never"),
         ("run a --pair b", "--pair needs A B"),
         ("run a --question b", "--context"),
     ],

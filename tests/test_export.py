@@ -20,9 +20,10 @@ def assert_matches_transformers(path, name, real_positions_only=False):
     for label, batch in tiny.batches(name).items():
         outputs = graphs.run(model, batch.inputs)
         assert list(outputs) == list(batch.outputs)
-        mask = batch.inputs["attention_mask"] if real_positions_only else None
         for key, expected in batch.outputs.items():
-            assert tiny.relative_error(outputs[key], expected, mask) < tiny.TOLERANCE, (label, key)
+            chosen = graphs.real_part(name, batch.inputs, expected) if real_positions_only else ...
+            error = tiny.relative_error(outputs[key][chosen], expected[chosen])
+            assert error < tiny.TOLERANCE, (label, key)
 
 
 @pytest.mark.parametrize("name", tiny.CASES)
@@ -214,3 +215,24 @@ def test_a_classifier_can_be_taken_as_an_encoder(onnxpress, checkpoint, tmp_path
     assert [o["name"] for o in graphs.entries(tmp_path)[FP32]["outputs"]] == ["last_hidden_state"]
     answer = json.loads(onnxpress("run", tmp_path, "a film", "--json").stdout)
     assert len(answer["token_embeddings"][0]) == tiny.HIDDEN
+
+
+def test_debertas_position_projections_are_computed_at_conversion(converted):
+    model = onnx.load(converted("deberta-v2-token-classification") / FP32)
+    stored = graphs.constants(model)
+    assert sum(name.endswith("_proj.positions") for name in stored) == 2 * tiny.LAYERS
+    assert not any("rel_embeddings" in name for name in stored)
+
+
+OLD_OPSET_CASES = [
+    *(f"{family}-fill-mask" for family in ("roberta", "mobilebert", "mpnet", "modernbert")),
+    *("deberta-v2-question-answering", "albert-multiple-choice", "electra-text-classification"),
+]
+
+
+@pytest.mark.parametrize("opset", ["14", "21"])
+@pytest.mark.parametrize("name", OLD_OPSET_CASES)
+def test_every_family_at_the_oldest_and_newest_opset(converted, name, opset):
+    folder = converted(name, "--opset", opset)
+    onnx.checker.check_model(folder / INT8, full_check=True)
+    assert_matches_transformers(folder / FP32, name)

@@ -3,28 +3,50 @@
 import numpy as np
 import onnx
 import pytest
+from onnxruntime.quantization import quantize_dynamic
 
 import graphs
 import tiny
 from graphs import FP32, INT8
 
+TASKS = [task for task in tiny.TASKS if task != "multiple-choice"]
+OTHER_FAMILIES = ("roberta", "deberta-v2", "mpnet", "modernbert", "electra", "albert")
 TASK_CASES = [
-    *(f"{family}-{task}" for family in ("bert", "distilbert") for task in tiny.TASKS),
+    *(f"{family}-{task}" for family in ("bert", "distilbert") for task in TASKS),
+    *(f"{family}-token-classification" for family in OTHER_FAMILIES),
     "sentence-mean",
 ]
 
 
-@pytest.mark.parametrize("name", tiny.CASES)
-def test_int8_is_close_to_transformers(converted, name):
-    model = graphs.session(converted(name) / INT8)
+def error_of(path, name):
+    """Over the real positions of all recorded batches."""
+    model = graphs.session(path)
     actual, expected = [], []
     for batch in tiny.batches(name).values():
-        mask = batch.inputs["attention_mask"] != 0
         for key, array in graphs.run(model, batch.inputs).items():
-            real = mask if array.shape[:2] == mask.shape else ...
+            real = graphs.real_part(name, batch.inputs, array)
             actual.append(array[real].ravel())
             expected.append(batch.outputs[key][real].ravel())
-    assert 0 < tiny.relative_error(np.concatenate(actual), np.concatenate(expected)) < 0.06
+    return tiny.relative_error(np.concatenate(actual), np.concatenate(expected))
+
+
+UNNORMED = [name for name in tiny.CASES if name.startswith("mobilebert")]
+
+
+@pytest.mark.parametrize("name", [name for name in tiny.CASES if name not in UNNORMED])
+def test_int8_is_close_to_transformers(converted, name):
+    assert 0 < error_of(converted(name) / INT8, name) < 0.06
+
+
+def test_without_norms_int8_is_closer_than_onnx_runtimes_own(converted, tmp_path):
+    """Seeded MobileBERTs have nothing to keep their activations in scale, so errors grow."""
+    ratios = []
+    for name in UNNORMED:
+        quantize_dynamic(converted(name) / FP32, tmp_path / "peer.onnx", reduce_range=True)
+        ratios.append(
+            error_of(converted(name) / INT8, name) / error_of(tmp_path / "peer.onnx", name)
+        )
+    assert 0 < min(ratios) <= max(ratios) < 1
 
 
 def first_row(inputs, length):
@@ -130,3 +152,22 @@ def test_the_graph_means_the_same_without_onnx_runtime(converted, name):
     (logits,) = ReferenceEvaluator(str(converted(name) / INT8)).run(None, batch.inputs)
     mask = batch.inputs["attention_mask"]
     assert tiny.relative_error(logits, batch.outputs["logits"], mask) < 0.06
+
+
+@pytest.mark.parametrize("file", [FP32, INT8])
+@pytest.mark.parametrize(
+    "name", ["albert-text-classification", "roberta-fill-mask", "mobilebert-fill-mask"]
+)
+def test_shared_layers_and_tied_tables_are_stored_once(converted, name, file):
+    stored = graphs.constants(onnx.load(converted(name) / file)).values()
+    matrices = sum(array.size for array in stored if array.ndim == 2)
+    assert matrices == sum(array.size for array in tiny.weights(name).values() if array.ndim == 2)
+
+
+def test_a_tied_table_obeys_the_pair_rule_and_runs_on_the_integer_kernel(converted, tmp_path):
+    path = converted("bert-fill-mask") / INT8
+    codes = graphs.constants(onnx.load(path))["bert.embeddings.word_embeddings.weight.int8"]
+    assert np.abs(codes[:, 0::2].astype(int) + codes[:, 1::2]).max() <= 128
+    graphs.session(path, optimized_path=tmp_path / "optimized.onnx")
+    kernels = graphs.operators(tmp_path / "optimized.onnx")["MatMulIntegerToFloat"]
+    assert kernels == 4 * tiny.LAYERS + 2

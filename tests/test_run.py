@@ -18,11 +18,13 @@ CLASSIFIER = "bert-text-classification"
 def answers(onnxpress, converted, tmp_path):
     """answers(name) gives (the recorded row, our answer to its input) for each row."""
 
-    def run(name):
+    def run(name, *options):
         recorded = tiny.answers(name)
         data = tmp_path / "inputs.jsonl"
         data.write_text("".join(json.dumps(row["input"]) + "\n" for row in recorded))
-        lines = onnxpress("run", converted(name), "--json", "--data", data).stdout.splitlines()
+        lines = onnxpress(
+            "run", converted(name), "--json", "--data", data, *options
+        ).stdout.splitlines()
         assert len(lines) == len(recorded) > 0
         return zip(recorded, map(json.loads, lines))
 
@@ -165,3 +167,63 @@ def test_what_cannot_be_run_says_why(onnxpress, converted, checkpoint, tmp_path)
     damaged = shutil.copytree(converted(CLASSIFIER), tmp_path / "damaged")
     (damaged / INT8).write_bytes((damaged / INT8).read_bytes()[:5000])
     assert "model_int8.onnx" in message(damaged, "-p", "int8", "a")
+
+
+def test_masks(answers):
+    for row, ours in answers("bert-fill-mask"):
+        assert ours == close(row["output"])
+
+
+def test_zero_shot_labels(onnxpress, converted):
+    for row in tiny.answers("bert-nli"):
+        given = row["input"]
+        words = [given["text"], "--labels", ", ".join(given["labels"]), "--json"]
+        words += ["--multi-label"] if given.get("multi_label") else []
+        words += ["--hypothesis", given["template"]] if "template" in given else []
+        ours = json.loads(onnxpress("run", converted("bert-nli"), *words).stdout)
+        assert ours == close(row["output"])
+
+
+@pytest.mark.parametrize("fixed", [(), ("--fix", "num_choices=4,batch_size=2")])
+def test_choices(onnxpress, converted, fixed):
+    for row in tiny.answers("bert-multiple-choice"):
+        choices = row["input"]["choices"]
+        words = [row["input"]["text"], *(f"--choice={choice}" for choice in choices), "--json"]
+        ours = json.loads(
+            onnxpress("run", converted("bert-multiple-choice", *fixed), *words).stdout
+        )
+        assert ours["scores"] == sorted(ours["scores"], reverse=True)
+        assert dict(zip(ours["labels"], ours["scores"])) == close(dict(zip(choices, row["output"])))
+
+
+def test_no_answer_is_allowed_on_request(answers):
+    rows = list(answers("bert-squad2", "--no-answer", "allow"))
+    assert [ours for _, ours in rows] == [close(row["output"]) for row, _ in rows]
+    assert {bool(ours["answer"]) for _, ours in rows} == {True, False}
+    assert all(ours["answer"] for _, ours in answers("bert-squad2", "--no-answer", "never"))
+
+
+@pytest.mark.parametrize(
+    ("name", "declines"), [("my-squad2", True), ("SQuAD_v2.0", True), ("squad-2024", False)]
+)
+def test_no_answer_is_allowed_by_the_models_name(onnxpress, tmp_path, name, declines):
+    tiny.write("bert-squad2", tmp_path / name)
+    onnxpress("convert", name, "-o", "out", "--quick", cwd=tmp_path)
+    given = next(row["input"] for row in tiny.answers("bert-squad2") if not row["output"]["answer"])
+    command = ("run", tmp_path / "out", "--pair", given["question"], given["context"])
+    assert onnxpress(*command).stdout.startswith("(no answer)") == declines
+    assert "(no answer)" not in onnxpress(*command, "--no-answer", "never").stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "words", "status", "part"),
+    [
+        ("bert-fill-mask", ["no gap"], 1, "has no [MASK]"),
+        ("bert-multiple-choice", ["a"], 2, "--choice"),
+        ("bert-token-classification", ["a", "--labels", "b"], 2, "takes no labels"),
+        (CLASSIFIER, ["a", "--labels", "b"], 1, "trained on entailment"),
+        ("bert-nli", ["a", "--labels", "b", "--hypothesis", "no gap"], 2, "has no {}"),
+    ],
+)
+def test_a_request_that_does_not_suit_the_model(onnxpress, converted, name, words, status, part):
+    assert part in onnxpress("run", converted(name), *words, status=status).stderr

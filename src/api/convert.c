@@ -4,10 +4,13 @@
 #include "os/threads.h"
 #include "pipeline/conversion.h"
 
+typedef ARRAY(oxp_port) port_list;
+
 struct oxp_report {
     handle handle;
     oxp_summary summary;
     oxp_file files[MOST_PRECISIONS];
+    port_list inputs, outputs;
     const char *json;
 };
 
@@ -37,6 +40,10 @@ static bool make_settings(handle *h, const char *checkpoint, const oxp_convert_o
         .precisions = o.precisions ? o.precisions : "fp32,int8",
         .task = o.task,
         .data = o.data,
+        .inputs = o.inputs,
+        .outputs = o.outputs,
+        .renamings = o.rename,
+        .fixed = o.fix,
         .opset = o.opset,
         .padding = (padding_choice)o.padding,
         .external_data = o.external_data,
@@ -53,6 +60,16 @@ static const char *keep(handle *h, const char *text)
 {
     const char *kept = text ? arena_strdup(&h->memory, text) : NULL;
     return kept || !text ? kept : no_memory(&h->err);
+}
+
+static void add_port(handle *h, port_list *ports, const value *v)
+{
+    buffer dims = {0};
+    shape_print(&v->shape, &dims);
+    oxp_port port = {keep(h, v->name), dtype_name(v->type), keep(h, buffer_text(&dims))};
+    if (dims.failed || !array_push(&h->memory, ports, port))
+        no_memory(&h->err);
+    buffer_free(&dims);
 }
 
 /* Copies what callers see, so that the conversion's files and memory can be let go. */
@@ -83,11 +100,16 @@ static void fill_report(oxp_report *r, const conversion *c)
             .milliseconds_per_text = f->was_run ? 1000 * f->trial.seconds_per_text : NAN,
         };
     }
+    const graph *g = c->files[0].output.model->graph;
+    for (size_t i = 0; i < g->inputs.count; i++)
+        add_port(h, &r->inputs, g->inputs.items[i]);
+    for (size_t i = 0; i < g->outputs.count; i++)
+        add_port(h, &r->outputs, g->outputs.items[i]->value);
     r->json = json_print(&h->memory, c->report, JSON_INDENTED);
 }
 
-oxp_status oxp_convert(const char *checkpoint, const oxp_convert_options *options,
-                       oxp_report **report, oxp_error *failure)
+static oxp_status run_conversion(const char *checkpoint, const oxp_convert_options *options,
+                                 bool dry_run, oxp_report **report, oxp_error *failure)
 {
     if (report)
         *report = NULL;
@@ -97,6 +119,8 @@ oxp_status oxp_convert(const char *checkpoint, const oxp_convert_options *option
     error *err = &r->handle.err;
     convert_settings settings;
     if (make_settings(&r->handle, checkpoint, options, &settings)) {
+        settings.dry_run = dry_run;
+        settings.verify &= !dry_run;
         arena memory = {0};
         conversion c;
         if (convert(&c, &memory, &settings, err)) {
@@ -111,6 +135,28 @@ oxp_status oxp_convert(const char *checkpoint, const oxp_convert_options *option
     else
         handle_free(r);
     return status;
+}
+
+oxp_status oxp_convert(const char *checkpoint, const oxp_convert_options *options,
+                       oxp_report **report, oxp_error *failure)
+{
+    return run_conversion(checkpoint, options, false, report, failure);
+}
+
+oxp_status oxp_inspect(const char *checkpoint, const oxp_convert_options *options,
+                       oxp_report **report, oxp_error *failure)
+{
+    return run_conversion(checkpoint, options, true, report, failure);
+}
+
+const oxp_port *oxp_report_input(const oxp_report *report, size_t index)
+{
+    return index < report->inputs.count ? &report->inputs.items[index] : NULL;
+}
+
+const oxp_port *oxp_report_output(const oxp_report *report, size_t index)
+{
+    return index < report->outputs.count ? &report->outputs.items[index] : NULL;
 }
 
 const oxp_summary *oxp_report_summary(const oxp_report *report)

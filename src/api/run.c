@@ -15,6 +15,7 @@ struct oxp_answer {
 };
 
 static const oxp_model_options defaults = {.size = sizeof defaults};
+static const oxp_run_options run_defaults = {.size = sizeof run_defaults};
 
 void oxp_model_options_init(oxp_model_options *options, size_t size)
 {
@@ -63,21 +64,50 @@ static bool export_findings(oxp_answer *a)
     return true;
 }
 
-oxp_status oxp_run(oxp_model *opened, oxp_text text, oxp_text pair, oxp_answer **result,
-                   oxp_error *failure)
+void oxp_run_options_init(oxp_run_options *options, size_t size)
+{
+    options_export(options, size, &run_defaults, sizeof run_defaults);
+}
+
+static bool make_request(handle *h, const oxp_run_options *given, request *asked)
+{
+    oxp_run_options o = run_defaults;
+    if (!handle_require(h, asked->input.text.bytes, "the text") ||
+        !options_import(h, &o, sizeof o, given))
+        return false;
+    asked->hypothesis = o.hypothesis;
+    asked->multi_label = o.multi_label;
+    asked->no_answer = (no_answer_choice)o.no_answer;
+    for (size_t i = 0; i < o.candidate_count; i++) {
+        if (!handle_require(h, o.candidates ? o.candidates[i] : NULL, "a candidate"))
+            return false;
+        if (!array_push(&h->memory, &asked->candidates, o.candidates[i]))
+            return fail_memory(&h->err);
+    }
+    return true;
+}
+
+oxp_status oxp_run_with(oxp_model *opened, oxp_text text, oxp_text pair,
+                        const oxp_run_options *options, oxp_answer **result, oxp_error *failure)
 {
     oxp_answer *a = handle_new(sizeof *a, failure);
-    if (a && handle_require(&a->handle, text.bytes, "the text")) {
+    request asked = {.input = {span_of_text(text), span_of_text(pair)}};
+    if (a && make_request(&a->handle, options, &asked)) {
         const text_model *m = &opened->model;
-        text_input input = {span_of_text(text), span_of_text(pair)};
         a->answer = (answer){.memory = &a->handle.memory, .err = &a->handle.err};
-        if (task_accepts(m->task, input, &a->handle.err) && m->task->answer(m, input, &a->answer) &&
-            export_findings(a))
+        if (task_accepts(m->task, &asked, &a->handle.err) &&
+            m->task->answer(m, &asked, &a->answer) && export_findings(a))
             a->json = json_print(&a->handle.memory, a->answer.json, JSON_ONE_LINE);
     }
     oxp_status status = OXP_OK;
     *result = handle_finish(a, &status, failure);
     return status;
+}
+
+oxp_status oxp_run(oxp_model *opened, oxp_text text, oxp_text pair, oxp_answer **result,
+                   oxp_error *failure)
+{
+    return oxp_run_with(opened, text, pair, NULL, result, failure);
 }
 
 const oxp_finding *oxp_answer_finding(const oxp_answer *result, size_t index)

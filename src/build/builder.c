@@ -108,6 +108,13 @@ static value *literal(builder *b, const char *name, dtype type, extent size, con
     return build_shared(b, name, tensor_from_bytes(b->model->memory, type, size, bytes, b->err));
 }
 
+value *build_vector(builder *b, const char *name, dtype type, const void *items, size_t count)
+{
+    if (!items)
+        return or_poison(b, NULL);
+    return literal(b, name, type, EXTENT((int64_t)count), items);
+}
+
 /* Named by its bits, which no locale can spell another way. */
 value *build_float(builder *b, float number)
 {
@@ -133,7 +140,7 @@ value *build_ints(builder *b, int_list numbers)
     const char *name = "int64s";
     for (size_t i = 0; i < numbers.count; i++)
         name = build_text(b, "%s_%" PRId64, name, numbers.items[i]);
-    return literal(b, name, DTYPE_INT64, EXTENT((int64_t)numbers.count), numbers.items);
+    return build_vector(b, name, DTYPE_INT64, numbers.items, numbers.count);
 }
 
 const char *build_text(builder *b, const char *format, ...)

@@ -66,6 +66,9 @@ value *build_constant(builder *b, const char *name, const tensor *t);
 value *build_find_shared(builder *b, const char *name);
 value *build_shared(builder *b, const char *name, const tensor *t);
 
+/* A vector that was worked out at conversion. The items are copied. */
+value *build_vector(builder *b, const char *name, dtype type, const void *items, size_t count);
+
 value *build_float(builder *b, float number);
 value *build_byte(builder *b, dtype type, int number); /* int8 or uint8 */
 value *build_int(builder *b, int64_t number);          /* an int64 scalar */

@@ -121,3 +121,19 @@ value *op_indices(builder *b, value *x, int64_t axis)
     value *one = build_int(b, 1);
     return build_op(b, "Range", VALUES(zero, size, one), NO_ATTRIBUTES);
 }
+
+value *op_assume(builder *b, value *x, int axis, dim size)
+{
+    if (!failed(b->err) && axis < x->shape.rank)
+        x->shape.dims[axis] = size;
+    return x;
+}
+
+value *op_shift(builder *b, value *x, int64_t offset)
+{
+    int64_t before = offset < 0 ? -offset : 0;
+    int64_t after = offset > 0 ? offset : 0;
+    value *padded = op_binary(b, "Pad", x, build_ints(b, INTS(0, before, 0, 0, after, 0)));
+    value *shifted = op_slice(b, padded, 1, after, before > 0 ? -before : INT64_MAX);
+    return op_assume(b, shifted, 1, x->shape.dims[1]);
+}

@@ -33,5 +33,12 @@ value *op_concat(builder *b, value_list parts, int64_t axis);
 /* Cuts the last axis into `sizes.count` parts. */
 void op_split(builder *b, value *x, int_list sizes, value **parts);
 
+/* Along axis 1 of [batch, sequence, width]: each position gets the one `offset` after it, or zeros
+ * where there is none. */
+value *op_shift(builder *b, value *x, int64_t offset);
+
+/* For what a builder knows of a result's size and no shape rule can. */
+value *op_assume(builder *b, value *x, int axis, dim size);
+
 /* 0, 1, ... up to the size of one of x's axes. */
 value *op_indices(builder *b, value *x, int64_t axis);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/buffer.h"
 #include "base/text.h"
 
 json config_load(source *s)
@@ -27,6 +28,28 @@ int64_t config_size(json config, const char *key, int64_t fallback)
     return 1;
 }
 
+int64_t config_size_or_none(json config, const char *key)
+{
+    return json_as_int(json_get(config, key), 0) > 0 ? config_size(config, key, 1) : 0;
+}
+
+size_t config_choice(json config, const char *key, const char *const *choices)
+{
+    json entry = json_get(config, key);
+    const char *found = json_as_string(entry, choices[0]);
+    for (size_t i = 0; choices[i]; i++) {
+        if (text_equal(found, choices[i]))
+            return i;
+    }
+    buffer known = {0};
+    for (size_t i = 0; choices[i]; i++)
+        buffer_list_item(&known, choices[i]);
+    json_complain(entry, ERROR_UNSUPPORTED, "is \"%s\", which is not supported\nSupported: %s.",
+                  found, buffer_text(&known));
+    buffer_free(&known);
+    return 0;
+}
+
 float config_epsilon(json config, const char *key, double fallback)
 {
     json entry = json_get(config, key);
@@ -48,11 +71,7 @@ void config_require_bool(json config, const char *key, bool implemented)
 
 void config_require_string(json config, const char *key, const char *implemented)
 {
-    json entry = json_get(config, key);
-    const char *found = json_as_string(entry, implemented);
-    if (!text_equal(found, implemented))
-        json_complain(entry, ERROR_UNSUPPORTED, "is \"%s\", but only \"%s\" is supported", found,
-                      implemented);
+    config_choice(config, key, TEXTS(implemented));
 }
 
 void config_require_empty(json config, const char *key)
@@ -65,7 +84,10 @@ void config_require_empty(json config, const char *key)
 int64_t config_label_count(json config)
 {
     size_t named = json_count(json_get(config, "id2label"));
-    return named > 0 ? (int64_t)named : config_size(config, "num_labels", 2);
+    return named > 0
+               ? (int64_t)named
+               : config_size(config, json_has(config, "num_labels") ? "num_labels" : "_num_labels",
+                             2);
 }
 
 const char *config_label(arena *memory, json config, size_t index)

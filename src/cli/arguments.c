@@ -19,7 +19,7 @@ const option common_options[] = {
 /* The option that a word names, and any value attached to it as in --name=value or -ovalue. */
 static const option *match(const option *table, const char *word, const char **attached)
 {
-    for (const option *o = table; o->name; o++) {
+    for (const option *o = table; o && o->name; o++) {
         size_t length = strlen(o->name);
         if (word[1] == '-' && strncmp(word + 2, o->name, length) == 0 &&
             (word[2 + length] == '\0' || word[2 + length] == '=')) {
@@ -39,9 +39,9 @@ static bool take_option(arguments *args, char ***next, char **end)
     const command *c = args->command;
     const char *word = *(*next)++;
     given_option given = {0};
-    given.option = match(c->options, word, &given.values[0]);
-    if (!given.option)
-        given.option = match(common_options, word, &given.values[0]);
+    const option *const tables[] = {c->options, c->shared_options, common_options};
+    for (size_t i = 0; !given.option && i < sizeof tables / sizeof(const option *); i++)
+        given.option = match(tables[i], word, &given.values[0]);
     if (!given.option)
         return usage_error(c, "%s has no option %s", c->name, word);
     const char *values = given.option->values;
@@ -53,6 +53,10 @@ static bool take_option(arguments *args, char ***next, char **end)
             return usage_error(c, "--%s needs %s", given.option->name, values);
         given.values[i] = *(*next)++;
     }
+    const char *earlier = option_list(args, given.option->name);
+    if (values && asprintf(&given.list, "%s%s%s", earlier ? earlier : "", earlier ? "," : "",
+                           given.values[0]) < 0)
+        return usage_error(c, "out of memory");
     args->options[args->option_count++] = given;
     return true;
 }
@@ -86,6 +90,8 @@ bool arguments_parse(arguments *args, const command *c, int count, char **words)
 
 void arguments_free(arguments *args)
 {
+    for (size_t i = 0; i < args->option_count; i++)
+        free(args->options[i].list);
     free(args->words);
     free(args->options);
 }
@@ -108,6 +114,12 @@ const char *option_text(const arguments *args, const char *name)
 {
     const given_option *given = last_given(args, name);
     return given ? given->values[0] : NULL;
+}
+
+const char *option_list(const arguments *args, const char *name)
+{
+    const given_option *given = last_given(args, name);
+    return given ? given->list : NULL;
 }
 
 bool option_int(const arguments *args, const char *name, int lowest, int highest, int *number)
@@ -143,4 +155,16 @@ bool option_percent(const arguments *args, const char *name, double highest, dou
 bool option_threads(const arguments *args, int *threads)
 {
     return option_int(args, "threads", 1, 1024, threads);
+}
+
+bool option_either(const arguments *args, const char *name, const char *first, const char *second,
+                   int *number)
+{
+    const char *text = option_text(args, name);
+    if (text && strcmp(text, first) != 0 && strcmp(text, second) != 0)
+        return usage_error(args->command, "--%s takes %s or %s, not \"%s\"", name, first, second,
+                           text);
+    if (text)
+        *number = strcmp(text, first) == 0 ? 1 : 2;
+    return true;
 }

@@ -20,6 +20,7 @@ enum { MOST_VALUES = 2 };
 typedef struct given_option {
     const option *option;
     const char *values[MOST_VALUES];
+    char *list; /* the first values of this and all earlier uses, parted by commas */
 } given_option;
 
 typedef struct arguments {
@@ -34,12 +35,12 @@ typedef struct command {
     const char *name;
     const char *operands;
     const char *summary;
-    const option *options;
-    size_t most_words; /* every command needs one */
+    const option *options, *shared_options; /* either may be NULL */
+    size_t most_words;                      /* every command needs one */
     int (*run)(const arguments *args);
 } command;
 
-extern const command command_convert, command_run, command_tokenize;
+extern const command command_convert, command_inspect, command_run, command_tokenize;
 extern const option common_options[];
 
 /* arguments.c. Those that return false have said why. */
@@ -47,13 +48,28 @@ bool arguments_parse(arguments *args, const command *c, int count, char **words)
 void arguments_free(arguments *args);
 bool has_option(const arguments *args, const char *name);
 const char *option_text(const arguments *args, const char *name); /* the last; or NULL */
+/* The values of every use of an option, parted by commas; NULL if it has none. Lives as long as
+ * `args`. */
+const char *option_list(const arguments *args, const char *name);
 /* These leave `number` alone if the option is not given. */
 bool option_int(const arguments *args, const char *name, int lowest, int highest, int *number);
 bool option_percent(const arguments *args, const char *name, double highest, double *number);
+/* 1 for the first word, 2 for the second. */
+bool option_either(const arguments *args, const char *name, const char *first, const char *second,
+                   int *number);
 bool option_threads(const arguments *args, int *threads);
 
+/* export.c: what `convert` and `inspect` share. */
+extern const option export_options[];
+bool export_read_options(const arguments *args, oxp_convert_options *o);
+typedef oxp_status export_call(const char *checkpoint, const oxp_convert_options *options,
+                               oxp_report **report, oxp_error *failure);
+int export_run(const arguments *args, oxp_convert_options *o, export_call *call,
+               void (*print)(const oxp_report *report));
+
 /* table.c */
-void print_table(const oxp_report *report);
+void print_model(const oxp_report *report);
+void print_files(const oxp_report *report);
 
 /* help.c */
 void print_overview(FILE *out, const command *const *commands);

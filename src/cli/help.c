@@ -32,7 +32,7 @@ void print_overview(FILE *out, const command *const *commands)
 
 static void print_options(const option *table)
 {
-    for (const option *o = table; o->name; o++) {
+    for (const option *o = table; o && o->name; o++) {
         char spelled[64];
         snprintf(spelled, sizeof spelled, "--%s %s", o->name, o->values ? o->values : "");
         if (o->letter)
@@ -46,5 +46,6 @@ void print_help(const command *c)
 {
     printf("Usage: onnxpress %s %s [OPTION...]\n\n%s.\n\n", c->name, c->operands, c->summary);
     print_options(c->options);
+    print_options(c->shared_options);
     print_options(common_options);
 }

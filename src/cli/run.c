@@ -1,3 +1,6 @@
+#include <stdlib.h>
+#include <string.h>
+
 #include "cli.h"
 
 static const option options[] = {
@@ -5,6 +8,11 @@ static const option options[] = {
     {"pair", 0, "A B", "Two texts that make one input"},
     {"question", 0, "TEXT", "A question about the context"},
     {"context", 0, "TEXT", "The passage that holds the answer"},
+    {"no-answer", 0, "allow|never", "Whether a question may get no answer"},
+    {"labels", 0, "A,B", "Labels for zero-shot classification"},
+    {"hypothesis", 0, "TEXT", "Their sentence (default: This example is {}.)"},
+    {"multi-label", 0, NULL, "Score each label by itself"},
+    {"choice", 0, "TEXT", "One choice, for a multiple-choice model"},
     {"data", 0, "FILE", "Inputs: JSON Lines, or a text on each line"},
     {"task", 0, "NAME", "The task (default: the one it was converted for)"},
     {0},
@@ -13,6 +21,9 @@ static const option options[] = {
 typedef struct running {
     const arguments *args;
     oxp_model *model;
+    oxp_run_options options;
+    char *labels;
+    const char **candidates;
     size_t count;
 } running;
 
@@ -22,7 +33,8 @@ static void print_findings(const oxp_answer *answer)
     const oxp_finding *f = NULL;
     for (size_t i = 0; (f = oxp_answer_finding(answer, i)); i++) {
         fputs(i > 0 ? "\t" : "", stdout);
-        const char *parts[] = {f->text, f->label};
+        bool declined = !f->label && f->text[0] == '\0';
+        const char *parts[] = {declined ? "(no answer)" : f->text, f->label};
         for (size_t k = 0; k < 2; k++) {
             print_text(stdout, parts[k] ? parts[k] : "");
             fputs(parts[k] ? "  " : "", stdout);
@@ -47,7 +59,7 @@ static oxp_status answer_text(void *context, oxp_text text, oxp_text pair, oxp_e
     running *r = context;
     oxp_answer *answer = NULL;
     r->count++;
-    if (oxp_run(r->model, text, pair, &answer, failure) != OXP_OK)
+    if (oxp_run_with(r->model, text, pair, &r->options, &answer, failure) != OXP_OK)
         return failure->status;
     if (oxp_answer_truncated(answer)) {
         char message[96];
@@ -66,23 +78,75 @@ static oxp_status answer_text(void *context, oxp_text text, oxp_text pair, oxp_e
     return OXP_OK;
 }
 
+static char *trimmed(char *text)
+{
+    text += strspn(text, " ");
+    for (size_t length = strlen(text); length > 0 && text[length - 1] == ' '; length--)
+        text[length - 1] = '\0';
+    return text;
+}
+
+static bool read_candidates(const arguments *args, running *r)
+{
+    const char *labels = option_list(args, "labels");
+    r->labels = strdup(labels ? labels : "");
+    r->candidates =
+        r->labels ? calloc(strlen(r->labels) + args->option_count + 1, sizeof(char *)) : NULL;
+    if (!r->candidates)
+        return usage_error(args->command, "out of memory");
+    size_t count = 0;
+    for (char *rest = r->labels; rest;) {
+        r->candidates[count] = trimmed(strsep(&rest, ","));
+        count += r->candidates[count][0] != '\0';
+    }
+    if (count == 0 && (labels || has_option(args, "hypothesis") || has_option(args, "multi-label")))
+        return usage_error(args->command,
+                           "zero-shot classification needs --labels, with at least one");
+    for (size_t i = 0; i < args->option_count; i++) {
+        if (strcmp(args->options[i].option->name, "choice") == 0)
+            r->candidates[count++] = args->options[i].values[0];
+    }
+    r->options.candidates = r->candidates;
+    r->options.candidate_count = count;
+    return true;
+}
+
+static bool read_run_options(const arguments *args, running *r)
+{
+    oxp_run_options_init(&r->options, sizeof r->options);
+    r->options.hypothesis = option_text(args, "hypothesis");
+    r->options.multi_label = has_option(args, "multi-label");
+    int no_answer = 0;
+    bool ok = option_either(args, "no-answer", "allow", "never", &no_answer);
+    r->options.no_answer = (oxp_no_answer)no_answer;
+    return ok && read_candidates(args, r);
+}
+
+static int open_and_answer(running *r, oxp_model_options *o)
+{
+    o->precision = option_text(r->args, "precision");
+    o->task = option_text(r->args, "task");
+    display d = display_start(r->args);
+    o->progress = display_progress;
+    o->user = &d;
+    oxp_error failure;
+    oxp_model_open(r->args->words[0], o, &r->model, &failure);
+    display_finish(&d);
+    int status = r->model ? texts_for_each(r->args, answer_text, r) : report_error(&failure);
+    oxp_model_free(r->model);
+    return status;
+}
+
 static int run(const arguments *args)
 {
     oxp_model_options o;
     oxp_model_options_init(&o, sizeof o);
-    if (!option_threads(args, &o.threads) || !texts_check(args))
-        return EXIT_USAGE;
-    o.precision = option_text(args, "precision");
-    o.task = option_text(args, "task");
-    display d = display_start(args);
-    o.progress = display_progress;
-    o.user = &d;
     running r = {.args = args};
-    oxp_error failure;
-    oxp_model_open(args->words[0], &o, &r.model, &failure);
-    display_finish(&d);
-    int status = r.model ? texts_for_each(args, answer_text, &r) : report_error(&failure);
-    oxp_model_free(r.model);
+    bool usable =
+        option_threads(args, &o.threads) && read_run_options(args, &r) && texts_check(args);
+    int status = usable ? open_and_answer(&r, &o) : EXIT_USAGE;
+    free(r.labels);
+    free(r.candidates);
     return status;
 }
 

@@ -58,25 +58,17 @@ static void print_row(const oxp_summary *s, const oxp_file *f, const oxp_file *f
     printf("\n");
 }
 
-static void print_footer(const oxp_summary *s)
-{
-    printf("\nIn ");
-    print_text(stdout, s->folder);
-    if (s->samples == 0) {
-        printf("; not verified.\n");
-        return;
-    }
-    printf("; run on %zu samples (", s->samples);
-    print_text(stdout, s->sample_origin);
-    printf(") and compared with the fp32 graph.\n");
-}
-
-void print_table(const oxp_report *report)
+void print_model(const oxp_report *report)
 {
     const oxp_summary *s = oxp_report_summary(report);
     bool millions = s->parameters >= 1000000;
     printf("%s · %s · %.1f %s parameters\n\n", s->model_type, s->task,
            (double)s->parameters / (millions ? 1e6 : 1e3), millions ? "M" : "k");
+}
+
+void print_files(const oxp_report *report)
+{
+    const oxp_summary *s = oxp_report_summary(report);
     int width = 0;
     for (size_t i = 0; i < s->file_count; i++) {
         int length = (int)strlen(oxp_report_file(report, i)->path);
@@ -92,5 +84,4 @@ void print_table(const oxp_report *report)
         bool after_fp32 = i > 0 && strcmp(first->precision, "fp32") == 0;
         print_row(s, oxp_report_file(report, i), after_fp32 ? first : NULL, width);
     }
-    print_footer(s);
 }

@@ -88,6 +88,7 @@ model *model_clone(const model *original, error *err)
         return no_memory(err);
     copy->value_count = 0;
     copy->literals = (map){0};
+    copy->metadata.capacity = copy->metadata.count; /* so that adding to it copies it first */
     copy->graph = graph_new(copy, NULL);
     if (!copy->graph || !copy_graph(copy->graph, original->graph, copies))
         return no_memory(err);

@@ -88,6 +88,13 @@ bool graph_add_output(graph *g, value *v)
     return true;
 }
 
+void graph_clear_outputs(graph *g)
+{
+    for (size_t i = 0; i < g->outputs.count; i++)
+        point(g->outputs.items[i], NULL);
+    g->outputs.count = 0;
+}
+
 node *graph_add_node(graph *g, node *before, const char *op, size_t inputs, size_t outputs)
 {
     arena *memory = g->model->memory;
@@ -132,8 +139,7 @@ static bool release_uses(graph *g, void *context)
         for (size_t i = 0; i < n->input_count; i++)
             node_set_input(n, i, NULL);
     }
-    for (size_t i = 0; i < g->outputs.count; i++)
-        point(g->outputs.items[i], NULL);
+    graph_clear_outputs(g);
     return true;
 }
 

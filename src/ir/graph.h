@@ -91,11 +91,18 @@ struct graph {
 
 /* What a builder knows and passes could not find out. */
 typedef struct model_facts {
-    /* [batch, sequence], 0 at padding. Set only if padded positions never reach real ones. */
+    /* [batch, sequence], 0 at padding. From the first product with weights on, padded positions
+     * reach real ones only where this hides them. NULL if the model takes no mask. */
     value *mask;
+    /* Before that, real positions read their padded neighbours, so padding changes results. */
+    bool reads_padding;
     /* Position 0 is read even where it is padding. */
     bool reads_first_token;
 } model_facts;
+
+typedef struct property {
+    const char *key, *text;
+} property;
 
 struct model {
     arena *memory;
@@ -103,6 +110,7 @@ struct model {
     int64_t opset;      /* of the standard operators */
     int64_t ir_version; /* 0 for the lowest that fits */
     const char *producer, *producer_version;
+    ARRAY(property) metadata;
     model_facts facts;
     size_t value_count;
     map literals; /* small constants by name, so that builders share them */
@@ -118,6 +126,7 @@ value *value_new(graph *g, const char *name);
 value *graph_add_input(graph *g, const char *name, dtype type, shape dims);
 value *graph_add_constant(graph *g, const char *name, const tensor *constant);
 bool graph_add_output(graph *g, value *v);
+void graph_clear_outputs(graph *g);
 
 /* Inserts a node without inputs or outputs set, before `before` or else at the end. */
 node *graph_add_node(graph *g, node *before, const char *op, size_t inputs, size_t outputs);

@@ -20,6 +20,16 @@ static bool sort_by_length(arena *memory, trial_texts *texts, error *err)
     return true;
 }
 
+/* Gives a masked-language model something to fill: the middle token, unless there is a mask. */
+static void mask_if_needed(const text_model *m, token_list text)
+{
+    bool needed = m->task->reads_masks_only;
+    for (size_t i = 0; i < text.count; i++)
+        needed &= text.items[i].id != m->mask_id;
+    if (needed)
+        text.items[text.count / 2].id = m->mask_id;
+}
+
 bool trial_texts_tokenize(arena *memory, const text_model *m, input_list inputs, trial_texts *texts,
                           error *err)
 {
@@ -28,11 +38,12 @@ bool trial_texts_tokenize(arena *memory, const text_model *m, input_list inputs,
         return fail_memory(err);
     for (size_t i = 0; i < inputs.count; i++) {
         text_input input = inputs.items[i];
-        if (!task_accepts(m->task, input, err) ||
+        if (!task_accepts(m->task, &(request){input}, err) ||
             !tokenizer_encode(m->tokenizer, memory, input.text, input.pair,
                               (size_t)m->limits.length, &texts->items[i], err) ||
             !text_model_check_ids(m, texts->items[i], err))
             return false;
+        mask_if_needed(m, texts->items[i]);
     }
     return sort_by_length(memory, texts, err);
 }
@@ -62,6 +73,7 @@ bool trial_texts_seed(arena *memory, const text_model *m, trial_texts *texts, er
                 (token){next_id(&state, m->limits.vocabulary), sequence, sequence, (int32_t)k};
         }
         texts->items[i] = (token_list){tokens, length};
+        mask_if_needed(m, texts->items[i]);
     }
     return true;
 }

@@ -1,5 +1,5 @@
-/* A family builds one architecture's body from its config and weights. It knows nothing of
- * precisions, and of tasks only how its classifier differs from the others'. */
+/* A family builds one architecture's body from its config and weights, and the parts of the tasks'
+ * heads that differ between families. It knows nothing of precisions. */
 #pragma once
 
 #include "build/weights.h"
@@ -9,7 +9,8 @@
 typedef struct text_limits {
     int64_t vocabulary;
     int64_t token_types; /* 0 if it has none */
-    int64_t length;      /* the most tokens that it takes */
+    int64_t length;      /* the most tokens that it was made for */
+    bool takes_more;     /* it has no table of positions, so longer texts run too */
 } text_limits;
 
 typedef struct encoder {
@@ -19,22 +20,30 @@ typedef struct encoder {
     value *ids, *mask, *types; /* int64 [batch, sequence]; `types` is NULL if it has none */
 } encoder;
 
+/* Each takes the last hidden state, [batch, sequence, width]. */
+typedef value *head_builder(builder *b, const encoder *e, value *hidden);
+typedef value *classifier_builder(builder *b, const encoder *e, value *hidden, int64_t labels);
+
 typedef struct family {
     const char *model_type;
-    const char *prefix; /* of the body's weights, in a checkpoint that has a head */
+    const char *class_prefix; /* of its classes in Transformers */
+    const char *prefix;       /* of the body's weights, in a checkpoint that has a head */
+    bool hides_types; /* its graphs take token types only on request, as its tokenizers give none */
 
+    /* Reads the whole config, and refuses in its document what is not implemented. */
     text_limits (*limits)(json config);
 
-    /* Refuses, in the config's document, what is not implemented. Runs before any download. */
-    void (*check)(json config);
-
-    /* The last hidden state, [batch, sequence, width]. */
+    /* The last hidden state. */
     value *(*encode)(builder *b, const encoder *e);
 
-    /* From that to [batch, labels]. */
-    value *(*classify)(builder *b, const encoder *e, value *hidden, int64_t labels);
+    classifier_builder *classify; /* [batch, labels] */
+    head_builder *score_choice;   /* [batch, 1]; NULL if that is `classify` with one label */
+    classifier_builder *tag;      /* [batch, sequence, labels]; NULL for a task's usual linear */
+    head_builder *predict_words;  /* [batch, sequence, vocabulary] */
+    const char *words_head;       /* a glob for some of that head's weights */
 
-    /* Globs for the weights that may go unused: inside the body, and the heads outside it. */
+    /* Globs for the weights that may go unused: inside the body, and the heads outside it. Index
+     * buffers, "classifier" and "qa_outputs" always may. */
     const char *const *spare_in_body;
     const char *const *heads;
 } family;
@@ -42,7 +51,15 @@ typedef struct family {
 /* NULL past the last. */
 const family *family_at(size_t index);
 
-/* The family that a config names, with the config checked. NULL on failure. */
+/* The family that a config describes, with the config checked. NULL on failure. */
 const family *family_of(json config, const char *label, error *err);
 
-extern const family family_bert, family_distilbert;
+/* A vector of `width` for each token: the family's own way, or else the linear `name`. */
+value *encoder_tag(builder *b, const encoder *e, const char *name, value *hidden, int64_t width);
+
+/* The first class under "architectures"; "" if there is none. */
+const char *config_class_name(json config);
+
+extern const family family_bert, family_distilbert, family_roberta, family_xlm_roberta,
+    family_camembert, family_deberta_v2, family_mobilebert, family_mpnet, family_modernbert,
+    family_electra, family_albert;

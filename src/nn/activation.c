@@ -14,7 +14,7 @@ value *nn_gelu(builder *b, value *x)
     return op_with_float(b, "Mul", op_mul(b, x, op_with_float(b, "Add", erf, 1)), 0.5F);
 }
 
-static value *gelu_tanh(builder *b, value *x)
+value *nn_gelu_tanh(builder *b, value *x)
 {
     value *half = op_with_float(b, "Mul", x, 0.5F);
     value *cubic = op_with_float(b, "Mul", op_with_float(b, "Pow", x, 3), 0.044715F);
@@ -53,10 +53,10 @@ static const struct {
 } activations[] = {
     {"gelu", nn_gelu},
     {"gelu_python", nn_gelu},
-    {"gelu_new", gelu_tanh},
-    {"gelu_fast", gelu_tanh},
-    {"gelu_accurate", gelu_tanh},
-    {"gelu_pytorch_tanh", gelu_tanh},
+    {"gelu_new", nn_gelu_tanh},
+    {"gelu_fast", nn_gelu_tanh},
+    {"gelu_accurate", nn_gelu_tanh},
+    {"gelu_pytorch_tanh", nn_gelu_tanh},
     {"quick_gelu", quick_gelu},
     {"relu", nn_relu},
     {"silu", silu},

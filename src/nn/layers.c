@@ -6,17 +6,17 @@ int64_t nn_width(const value *x)
     return last.known ? last.size : 1;
 }
 
-value *nn_linear_no_bias(builder *b, scope parent, const char *name, value *x, int64_t width)
+value *nn_linear_maybe_bias(builder *b, scope parent, const char *name, value *x, int64_t width,
+                            bool bias)
 {
     scope module = scope_in(b, parent, "%s", name);
-    return op_matmul(b, x, weight_transposed(b, module, "weight", width, nn_width(x)));
+    value *product = op_matmul(b, x, weight_transposed(b, module, "weight", width, nn_width(x)));
+    return bias ? op_add(b, product, weight(b, module, "bias", EXTENT(width))) : product;
 }
 
 value *nn_linear(builder *b, scope parent, const char *name, value *x, int64_t width)
 {
-    value *product = nn_linear_no_bias(b, parent, name, x, width);
-    scope module = scope_in(b, parent, "%s", name);
-    return op_add(b, product, weight(b, module, "bias", EXTENT(width)));
+    return nn_linear_maybe_bias(b, parent, name, x, width, true);
 }
 
 /* In the form that ONNX Runtime fuses back into one kernel. */
@@ -25,18 +25,38 @@ static value *spelled_out_norm(builder *b, value *x, value *gain, value *bias, f
     value *centred = op_sub(b, x, op_reduce(b, "ReduceMean", x, -1));
     value *variance = op_reduce(b, "ReduceMean", op_with_float(b, "Pow", centred, 2), -1);
     value *spread = op_unary(b, "Sqrt", op_with_float(b, "Add", variance, epsilon));
-    return op_add(b, op_mul(b, op_div(b, centred, spread), gain), bias);
+    value *scaled = op_mul(b, op_div(b, centred, spread), gain);
+    return bias ? op_add(b, scaled, bias) : scaled;
+}
+
+value *nn_layer_norm_maybe_bias(builder *b, scope parent, const char *name, value *x, float epsilon,
+                                bool bias)
+{
+    scope module = scope_in(b, parent, "%s", name);
+    value *gain = weight(b, module, "weight", EXTENT(nn_width(x)));
+    value *offset = bias ? weight(b, module, "bias", EXTENT(nn_width(x))) : NULL;
+    if (b->model->opset < 17)
+        return spelled_out_norm(b, x, gain, offset, epsilon);
+    return build_op(b, "LayerNormalization", bias ? VALUES(x, gain, offset) : VALUES(x, gain),
+                    ATTRIBUTES(INT_ATTRIBUTE("axis", -1), FLOAT_ATTRIBUTE("epsilon", epsilon)));
 }
 
 value *nn_layer_norm(builder *b, scope parent, const char *name, value *x, float epsilon)
 {
+    return nn_layer_norm_maybe_bias(b, parent, name, x, epsilon, true);
+}
+
+value *nn_sequence_conv(builder *b, scope parent, const char *name, value *x, int64_t kernel,
+                        int64_t groups)
+{
     scope module = scope_in(b, parent, "%s", name);
-    value *gain = weight(b, module, "weight", EXTENT(nn_width(x)));
+    value *taps = weight(b, module, "weight", EXTENT(nn_width(x), nn_width(x) / groups, kernel));
     value *bias = weight(b, module, "bias", EXTENT(nn_width(x)));
-    if (b->model->opset < 17)
-        return spelled_out_norm(b, x, gain, bias, epsilon);
-    return build_op(b, "LayerNormalization", VALUES(x, gain, bias),
-                    ATTRIBUTES(INT_ATTRIBUTE("axis", -1), FLOAT_ATTRIBUTE("epsilon", epsilon)));
+    value *channels = op_transpose(b, x, INTS(0, 2, 1));
+    value *mixed = build_op(b, "Conv", VALUES(channels, taps, bias),
+                            ATTRIBUTES(INT_ATTRIBUTE("group", groups),
+                                       INTS_ATTRIBUTE("pads", INTS(kernel / 2, kernel / 2))));
+    return op_transpose(b, mixed, INTS(0, 2, 1));
 }
 
 value *nn_embedding(builder *b, scope parent, const char *name, value *ids, int64_t rows,

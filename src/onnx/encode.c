@@ -64,9 +64,9 @@ static void encode_value_info(wire_writer *w, int field, const value *v)
     wire_end(w, info);
 }
 
-static void encode_entry(wire_writer *w, const char *key, const char *text)
+static void encode_entry(wire_writer *w, int field, const char *key, const char *text)
 {
-    wire_mark entry = wire_begin(w, TENSOR_EXTERNAL);
+    wire_mark entry = wire_begin(w, field);
     wire_put_string(w, ENTRY_KEY, key);
     wire_put_string(w, ENTRY_VALUE, text);
     wire_end(w, entry);
@@ -82,11 +82,11 @@ static void encode_external(encoded_model *out, const tensor *t)
         out->wire.bytes.failed = true;
 
     char number[24];
-    encode_entry(&out->wire, "location", out->data_name);
+    encode_entry(&out->wire, TENSOR_EXTERNAL, "location", out->data_name);
     snprintf(number, sizeof number, "%" PRIu64, offset);
-    encode_entry(&out->wire, "offset", number);
+    encode_entry(&out->wire, TENSOR_EXTERNAL, "offset", number);
     snprintf(number, sizeof number, "%zu", size);
-    encode_entry(&out->wire, "length", number);
+    encode_entry(&out->wire, TENSOR_EXTERNAL, "length", number);
     wire_put_int(&out->wire, TENSOR_LOCATION, LOCATION_EXTERNAL);
 }
 
@@ -195,5 +195,7 @@ void encode_model(encoded_model *out, const model *m)
         wire_put_int(w, OPSET_VERSION, m->opset);
         wire_end(w, opset);
     }
+    for (size_t i = 0; i < m->metadata.count; i++)
+        encode_entry(w, MODEL_METADATA, m->metadata.items[i].key, m->metadata.items[i].text);
     wire_put_raw(w, m->other_fields.bytes, m->other_fields.size);
 }

@@ -7,6 +7,7 @@ enum model_field {
     MODEL_PRODUCER_VERSION = 3,
     MODEL_GRAPH = 7,
     MODEL_OPSET = 8,
+    MODEL_METADATA = 14,
 };
 
 enum opset_field { OPSET_DOMAIN = 1, OPSET_VERSION = 2 };

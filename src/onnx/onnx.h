@@ -18,6 +18,9 @@ typedef struct onnx_output {
 bool onnx_write(onnx_output *outputs, size_t count, size_t threads, const progress *listener,
                 error *err);
 
+/* Sets `size` and `external_data` as onnx_write would, and writes nothing. */
+bool onnx_measure(onnx_output *output, error *err);
+
 /* The IR version that the model's file is stamped with. */
 int64_t onnx_ir_version(const model *m);
 

@@ -197,6 +197,13 @@ static bool read_standard_opset(wire_message message, model *m)
     return true;
 }
 
+static void read_property(decoder *d, wire_message message, model *m)
+{
+    property entry = {decode_name(message, ENTRY_KEY), decode_name(message, ENTRY_VALUE)};
+    if (!array_push(d->memory, &m->metadata, entry))
+        no_memory(d->err);
+}
+
 model *onnx_read(arena *memory, const char *path, error *err)
 {
     decoder d = {.memory = memory, .source = file_open(memory, path, err), .err = err};
@@ -214,6 +221,8 @@ model *onnx_read(arena *memory, const char *path, error *err)
             m->producer = wire_string(&f);
         else if (f.number == MODEL_PRODUCER_VERSION)
             m->producer_version = wire_string(&f);
+        else if (f.number == MODEL_METADATA)
+            read_property(&d, wire_body(&f), m);
         else if (f.number == MODEL_GRAPH)
             read_graph(&d, wire_body(&f), m->graph, NULL);
         else if (f.number != MODEL_OPSET || !read_standard_opset(wire_body(&f), m))

@@ -56,23 +56,41 @@ static bool lay_out_data(writing *w, const encoded_model *encoded, const char *p
     return ok;
 }
 
+/* The caller frees the result's bytes, even on failure. */
+static bool encode(arena *memory, onnx_output *output, encoded_model *encoded, error *err)
+{
+    *encoded = (encoded_model){.wire.memory = memory};
+    if (output->external_data) {
+        encoded->data_name = arena_printf(memory, "%s" ONNX_DATA_SUFFIX, path_name(output->path));
+        if (!encoded->data_name)
+            return fail_memory(err);
+    }
+    if (!model_assign_names(output->model, err))
+        return false;
+    encode_model(encoded, output->model);
+    if (!output->external_data && wire_size(&encoded->wire) > LARGEST_SINGLE_FILE) {
+        buffer_free(&encoded->wire.bytes);
+        output->external_data = true;
+        return encode(memory, output, encoded, err);
+    }
+    output->size = wire_size(&encoded->wire) + encoded->data_size;
+    return !encoded->wire.bytes.failed || fail_memory(err);
+}
+
+bool onnx_measure(onnx_output *output, error *err)
+{
+    arena scratch = {0};
+    encoded_model encoded;
+    bool ok = encode(&scratch, output, &encoded, err);
+    buffer_free(&encoded.wire.bytes);
+    arena_free(&scratch);
+    return ok;
+}
+
 static bool lay_out(writing *w, onnx_output *output)
 {
-    encoded_model encoded = {.wire.memory = &w->memory};
-    if (output->external_data) {
-        encoded.data_name =
-            arena_printf(&w->memory, "%s" ONNX_DATA_SUFFIX, path_name(output->path));
-        if (!encoded.data_name)
-            return fail_memory(w->err);
-    }
-    encode_model(&encoded, output->model);
-    if (!output->external_data && wire_size(&encoded.wire) > LARGEST_SINGLE_FILE) {
-        buffer_free(&encoded.wire.bytes);
-        output->external_data = true;
-        return lay_out(w, output);
-    }
-    output->size = wire_size(&encoded.wire) + encoded.data_size;
-    bool ok = (!encoded.wire.bytes.failed || fail_memory(w->err)) &&
+    encoded_model encoded;
+    bool ok = encode(&w->memory, output, &encoded, w->err) &&
               lay_out_model(w, &encoded.wire, output->path) &&
               (!output->external_data || lay_out_data(w, &encoded, output->path));
     buffer_free(&encoded.wire.bytes);
@@ -85,7 +103,7 @@ bool onnx_write(onnx_output *outputs, size_t count, size_t threads, const progre
     writing w = {.err = err};
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++)
-        ok = model_assign_names(outputs[i].model, err) && lay_out(&w, &outputs[i]);
+        ok = lay_out(&w, &outputs[i]);
     ok = ok && tensors_store(w.places, threads, listener, err);
     for (size_t i = 0; ok && i < w.files.count; i++)
         ok = file_close(w.files.items[i], err);

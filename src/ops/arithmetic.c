@@ -1,4 +1,5 @@
 /* Shape rules of the operators that compute. */
+#include "base/checked.h"
 #include "ops/rules.h"
 
 bool rule_same(node *n)
@@ -85,6 +86,29 @@ bool rule_reduce(node *n)
             out.dims[out.rank++] = in->dims[i];
         else if (node_int(n, "keepdims", 1))
             out.dims[out.rank++] = dim_number(1);
+    }
+    n->outputs[0]->shape = out;
+    return true;
+}
+
+/* A length is known only where the padding keeps it as it is. */
+bool rule_conv(node *n)
+{
+    shape out = node_input(n, 0)->shape;
+    const shape *kernel = &node_input(n, 1)->shape;
+    if (kernel->rank != out.rank || out.rank < 3)
+        return kernel->rank == RANK_UNKNOWN;
+    int axes = out.rank - 2;
+    extent pads;
+    bool plain = node_numbers(n, 3, "pads", &pads) && pads.rank == 2 * axes &&
+                 !node_attribute(n, "strides", ATTRIBUTE_INTS) &&
+                 !node_attribute(n, "dilations", ATTRIBUTE_INTS);
+    out.dims[1] = kernel->dims[0];
+    for (int i = 0; i < axes; i++) {
+        int64_t padding = 0;
+        if (!plain || !checked_add(pads.dims[i], pads.dims[axes + i], &padding) ||
+            !kernel->dims[2 + i].known || kernel->dims[2 + i].size - 1 != padding)
+            out.dims[2 + i] = DIM_UNKNOWN;
     }
     n->outputs[0]->shape = out;
     return true;

@@ -33,6 +33,25 @@ bool rule_gather(node *n)
     return true;
 }
 
+bool rule_gather_elements(node *n)
+{
+    n->outputs[0]->shape = node_input(n, 1)->shape;
+    return true;
+}
+
+bool rule_pad(node *n)
+{
+    shape out = node_input(n, 0)->shape;
+    extent pads;
+    bool plain = node_numbers(n, 1, NULL, &pads) && pads.rank == 2 * out.rank && !node_input(n, 3);
+    for (int i = 0; i < out.rank; i++) {
+        if (!plain || pads.dims[i] != 0 || pads.dims[out.rank + i] != 0)
+            out.dims[i] = DIM_UNKNOWN;
+    }
+    n->outputs[0]->shape = out;
+    return true;
+}
+
 static int64_t clamp_position(int64_t position, int64_t size)
 {
     if (position < 0)
@@ -68,6 +87,10 @@ bool rule_slice(node *n)
         out.dims[axis] = plain ? sliced(out.dims[axis], starts.dims[i], ends.dims[i]) : DIM_UNKNOWN;
     }
     n->outputs[0]->shape = out;
+    const value *whole = node_input(n, 0);
+    if (plain && whole->contents && out.rank == 1)
+        n->outputs[0]->contents =
+            whole->contents + clamp_position(starts.dims[0], contents_count(whole));
     return true;
 }
 

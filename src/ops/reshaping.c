@@ -53,6 +53,18 @@ bool rule_reshape(node *n)
     return true;
 }
 
+bool rule_flatten(node *n)
+{
+    const shape *in = &node_input(n, 0)->shape;
+    int64_t axis = node_int(n, "axis", 1);
+    bool keeps_last = axis == -1 || axis == in->rank - 1;
+    shape out = {2, {DIM_UNKNOWN, keeps_last ? shape_from_end(in, -1) : DIM_UNKNOWN}};
+    if (axis == 1 && in->rank > 0)
+        out.dims[0] = in->dims[0];
+    n->outputs[0]->shape = out;
+    return true;
+}
+
 bool rule_transpose(node *n)
 {
     const shape *in = &node_input(n, 0)->shape;

@@ -8,10 +8,11 @@
 typedef bool shape_rule(node *n);
 
 shape_rule rule_same, rule_broadcast, rule_compare, rule_where, rule_cast, rule_quantize,
-    rule_matmul, rule_matmul_integer, rule_reduce;
+    rule_matmul, rule_matmul_integer, rule_conv, rule_reduce;
 
-shape_rule rule_gather, rule_slice, rule_split, rule_concat, rule_reshape, rule_transpose,
-    rule_unsqueeze, rule_squeeze, rule_expand, rule_shape, rule_size, rule_range, rule_non_zero;
+shape_rule rule_gather, rule_gather_elements, rule_pad, rule_flatten, rule_slice, rule_split,
+    rule_concat, rule_reshape, rule_transpose, rule_unsqueeze, rule_squeeze, rule_expand,
+    rule_shape, rule_size, rule_range, rule_non_zero;
 
 /* Makes an axis count from the start; false if it is out of range. */
 bool axis_resolve(int64_t axis, int rank, int *resolved);

@@ -1,7 +1,5 @@
 /* Q, K and V multiply one input by three matrices. Side by side they are one product, which reads
  * the input once and, in int8, scales its result once. */
-#include <inttypes.h>
-
 #include "build/ops.h"
 #include "passes/pass.h"
 #include "tensor/recipes.h"
@@ -12,6 +10,12 @@ typedef struct group {
     size_t count;
     value *weights[MOST_MERGED], *biases[MOST_MERGED], *results[MOST_MERGED];
 } group;
+
+/* Weights that layers share stay apart, since a merged copy would store them twice. */
+static bool can_merge(const node *n)
+{
+    return product_weights(n) && value_only_reader(product_weights(n)) == n;
+}
 
 /* The vector that is added to a product before anything else reads it. */
 static value *bias_of(const node *product)
@@ -36,7 +40,7 @@ static size_t count_products(const value *x)
 {
     size_t count = 0;
     for (const use *u = x->uses; u; u = u->next)
-        count += product_weights(u->node) && u->node->graph == x->graph;
+        count += can_merge(u->node) && u->node->graph == x->graph;
     return count;
 }
 
@@ -47,7 +51,7 @@ static group find_group(const node *first)
     size_t left = count_products(x);
     group g = {0};
     for (const node *n = first; n && left > 0 && g.count < MOST_MERGED; n = n->next) {
-        if (!product_weights(n) || node_input(n, 0) != x)
+        if (!can_merge(n) || node_input(n, 0) != x)
             continue;
         left--;
         if (!bias_of(n) == !bias_of(first))
@@ -56,7 +60,7 @@ static group find_group(const node *first)
     return g;
 }
 
-/* Layers that share their weights share the merged ones too. NULL if a part is. */
+/* NULL if a part is. */
 static value *joined_constant(builder *b, value *const *parts, size_t count)
 {
     const tensor *tensors[MOST_MERGED];
@@ -67,17 +71,14 @@ static value *joined_constant(builder *b, value *const *parts, size_t count)
         tensors[i] = parts[i]->constant;
         name = build_text(b, "%s%s%s", name, i > 0 ? "+" : "", parts[i]->name);
     }
-    value *known = build_find_shared(b, name);
-    if (known)
-        return known;
-    return build_shared(b, name,
-                        tensor_join(b->model->memory, tensors, count, JOIN_COLUMNS, b->err));
+    return build_constant(b, name,
+                          tensor_join(b->model->memory, tensors, count, JOIN_COLUMNS, b->err));
 }
 
 static void rewrite(builder *b, node *n, void *state)
 {
     (void)state;
-    group g = product_weights(n) && n->outputs[0]->uses ? find_group(n) : (group){0};
+    group g = can_merge(n) && n->outputs[0]->uses ? find_group(n) : (group){0};
     if (g.count < 2)
         return;
     int64_t widths[MOST_MERGED];

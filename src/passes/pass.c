@@ -95,6 +95,9 @@ void *notes_put(builder *b, value_notes *notes, const value *v, void *note, size
 value *product_weights(const node *n)
 {
     value *weights = node_is(n, "MatMul") ? node_input(n, 1) : NULL;
+    if (weights && node_is(weights->producer, "Transpose") &&
+        weights->producer->attribute_count == 0)
+        weights = node_input(weights->producer, 0);
     bool is_matrix = weights && weights->constant && weights->shape.rank == 2;
     return is_matrix && weights->type == DTYPE_FLOAT32 ? weights : NULL;
 }

@@ -31,7 +31,8 @@ void *notes_get(const value_notes *notes, const value *v);
 /* Copies `size` bytes of `note` and gives the copy; after an error, gives `note` itself. */
 void *notes_put(builder *b, value_notes *notes, const value *v, void *note, size_t size);
 
-/* The constant float32 matrix that `n` multiplies by; NULL if `n` is no such product. */
+/* The constant float32 matrix that `n` multiplies by, as it is or through a Transpose, which is how
+ * a decoder shares the table of embeddings. NULL if `n` is no such product. */
 value *product_weights(const node *n);
 
 /* Computes only the first token wherever nothing reads the others. */

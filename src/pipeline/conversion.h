@@ -16,13 +16,15 @@ typedef enum padding_choice { PADDING_DEFAULT, PADDING_SKIP, PADDING_KEEP } padd
 
 typedef struct convert_settings {
     const char *model;
-    const char *folder;     /* NULL for "<name>-onnx" */
-    const char *precisions; /* separated by commas */
-    const char *task;       /* NULL to read it from the checkpoint */
-    const char *data;       /* NULL for the built-in samples */
+    const char *folder;                               /* NULL for "<name>-onnx" */
+    const char *precisions;                           /* separated by commas */
+    const char *task;                                 /* NULL to read it from the checkpoint */
+    const char *data;                                 /* NULL for the built-in samples */
+    const char *inputs, *outputs, *renamings, *fixed; /* see signature_parse */
     int64_t opset;
     padding_choice padding;
     bool external_data, verify;
+    bool dry_run;                    /* work out the files and their sizes, but write nothing */
     double min_agreement, max_error; /* percent; negative for the precision's default */
     size_t threads;
     progress listener;
@@ -51,6 +53,7 @@ typedef struct conversion {
     error *err;
     convert_settings settings;
     const char *folder;
+    signature signature;
 
     source *source;
     exported checkpoint;

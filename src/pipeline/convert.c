@@ -2,12 +2,14 @@
 
 #include <math.h>
 
+#include "base/list.h"
 #include "base/text.h"
 #include "checkpoint/fingerprint.h"
 #include "ir/model.h"
 #include "os/clock.h"
 #include "os/path.h"
 #include "pipeline/destination.h"
+#include "pipeline/report.h"
 #include "pipeline/verify.h"
 
 enum { OLDEST_OPSET = 14, NEWEST_OPSET = 21 };
@@ -32,20 +34,15 @@ const char *graph_file_name(const conversion *c, const graph_file *f, const char
 
 static bool parse_precisions(conversion *c, bool wanted[MOST_PRECISIONS])
 {
-    for (const char *rest = c->settings.precisions;; rest++) {
-        rest += strspn(rest, " ");
-        size_t length = strcspn(rest, ",");
-        const char *name = arena_strndup(c->memory, rest, length);
-        if (!name)
-            return fail_memory(c->err);
-        bool all = text_equal(name, "all");
-        const precision *named = all ? NULL : precision_named(name, c->err);
+    string_list names = {0};
+    list_parse(c->memory, c->settings.precisions, &names, c->err);
+    for (size_t k = 0; k < names.count; k++) {
+        bool all = text_equal(names.items[k], "all");
+        const precision *named = all ? NULL : precision_named(names.items[k], c->err);
         for (size_t i = 0; precision_at(i); i++)
             wanted[i] |= all || precision_at(i) == named;
-        rest += length;
-        if (*rest == '\0' || failed(c->err))
-            return !failed(c->err);
     }
+    return !failed(c->err);
 }
 
 static bool plan_files(conversion *c)
@@ -54,7 +51,10 @@ static bool plan_files(conversion *c)
         return fail(c->err, ERROR_USAGE, "the opset must be from %d to %d", OLDEST_OPSET,
                     NEWEST_OPSET);
     bool wanted[MOST_PRECISIONS] = {0};
-    if (!parse_precisions(c, wanted))
+    const convert_settings *s = &c->settings;
+    if (!parse_precisions(c, wanted) ||
+        !signature_parse(&c->signature, c->memory, s->inputs, s->outputs, s->renamings, s->fixed,
+                         c->err))
         return false;
     for (size_t i = 0; precision_at(i); i++) {
         if (!wanted[i] && !(i == 0 && c->settings.verify))
@@ -90,15 +90,36 @@ static bool open_checkpoint(conversion *c)
     return c->folder || fail_memory(c->err);
 }
 
+/* What the user would not expect from the checkpoint's name. */
+static void note_surprises(conversion *c)
+{
+    const exported *checkpoint = &c->checkpoint;
+    const char *label = c->source->label;
+    const task *own = task_of_config(checkpoint->config);
+    if (checkpoint->note)
+        conversion_note(c, "%s: %s", label, checkpoint->note);
+    else if (own && own != checkpoint->task && checkpoint->task != &task_feature_extraction)
+        conversion_note(c, "%s was saved as %s, but is converted for %s", label, own->holds,
+                        checkpoint->task->name);
+    if (!json_has(checkpoint->config, "model_type"))
+        conversion_note(c, "%s: config.json has no model_type, and is read as %s", label,
+                        checkpoint->family->model_type);
+    if (json_has(checkpoint->config, "auto_map"))
+        conversion_note(
+            c, "%s brings its own code (auto_map), which is not run; it is read as plain %s", label,
+            checkpoint->family->model_type);
+    if (checkpoint->task == &task_feature_extraction && !checkpoint->bare &&
+        source_find(c->source, "config_setfit.json"))
+        conversion_note(c, "%s is a SetFit model; its embeddings are converted, but not its head",
+                        label);
+}
+
 static bool build_plain_graph(conversion *c)
 {
     exported *checkpoint = &c->checkpoint;
-    if (!export_graph(checkpoint, c->settings.opset))
+    if (!export_graph(checkpoint, c->settings.opset, &c->signature))
         return false;
-    const task *own = task_of_config(checkpoint->config);
-    if (own && own != checkpoint->task && checkpoint->task != &task_feature_extraction)
-        conversion_note(c, "%s was saved as %s, but is converted for %s", c->source->label,
-                        own->holds, checkpoint->task->name);
+    note_surprises(c);
     checkpoint->model->producer = PRODUCER;
     checkpoint->model->producer_version = OXP_VERSION_TEXT;
     /* Taken before the tokenizer's files are known, since they do not change the graphs. */
@@ -132,19 +153,40 @@ static bool derive_graph(conversion *c, graph_file *f)
 {
     model *m = model_clone(c->checkpoint.model, c->err);
     f->output = (onnx_output){.model = m, .external_data = c->settings.external_data};
+    if (!m)
+        return false;
     f->skips_padding = f->wanted && c->settings.padding == PADDING_SKIP;
     if (c->settings.padding == PADDING_DEFAULT)
-        f->skips_padding = f->precision->skips_padding && !c->checkpoint.bare;
-    return m && (!f->skips_padding || pass_run(&pass_skip_padding, m, c->err)) &&
-           (!f->precision->pass || pass_run(f->precision->pass, m, c->err));
+        f->skips_padding = f->precision->skips_padding && !c->checkpoint.bare &&
+                           !signature_fixes_all(&c->signature, m);
+    f->skips_padding &= m->facts.mask != NULL;
+    return (!f->skips_padding || pass_run(&pass_skip_padding, m, c->err)) &&
+           (!f->precision->pass || pass_run(f->precision->pass, m, c->err)) &&
+           signature_finish(&c->signature, m, c->err);
+}
+
+static bool derive_graphs(conversion *c)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < c->file_count; i++)
+        ok = derive_graph(c, &c->files[i]);
+    return ok;
+}
+
+static bool report_plan(conversion *c)
+{
+    for (graph_file *f = c->files; f < c->files + c->file_count; f++) {
+        f->output.path = f->name;
+        f->published = onnx_measure(&f->output, c->err);
+    }
+    c->report = report_build(c, (json_list){0}, json_new_object(c->memory, c->err));
+    return !failed(c->err);
 }
 
 static bool write_graphs(conversion *c, const destination *d)
 {
     onnx_output outputs[MOST_PRECISIONS];
     for (size_t i = 0; i < c->file_count; i++) {
-        if (!derive_graph(c, &c->files[i]))
-            return false;
         outputs[i] = c->files[i].output;
         outputs[i].path = staging_path(&d->staging, c->files[i].name, c->err);
         if (!outputs[i].path)
@@ -163,8 +205,12 @@ static bool write_graphs(conversion *c, const destination *d)
 bool convert(conversion *c, arena *memory, const convert_settings *settings, error *err)
 {
     *c = (conversion){.memory = memory, .err = err, .settings = *settings};
-    if (!plan_files(c) || !open_checkpoint(c) || !build_plain_graph(c) || !prepare_tokenizer(c) ||
-        (settings->verify && !verify_choose_texts(c)))
+    if (!plan_files(c) || !open_checkpoint(c) || !build_plain_graph(c) || !derive_graphs(c) ||
+        !prepare_tokenizer(c))
+        return false;
+    if (settings->dry_run)
+        return report_plan(c);
+    if (settings->verify && !verify_choose_texts(c))
         return false;
     destination d;
     bool ok = destination_open(&d, c) && write_graphs(c, &d) &&

@@ -52,16 +52,31 @@ static const char *folder_of_graph(arena *memory, const char *path, error *err)
     return NULL;
 }
 
-static const task *choose_task(source *s, json config, const char *wanted)
+static const task *choose_task(json config, json report, const char *wanted, error *err)
 {
-    /* Someone else's report.json is no obstacle to running. */
-    error ignored = {0};
-    json converted = json_get(report_load(s->memory, s->folder, &ignored), "model");
-    const char *name = wanted ? wanted : json_as_string(json_get(converted, "task"), NULL);
-    if (name)
-        return task_named(name, s->err);
+    const char *converted_for = json_as_string(json_get(json_get(report, "model"), "task"), NULL);
+    if (wanted || converted_for)
+        return task_named(wanted ? wanted : converted_for, err);
     const task *own = task_of_config(config);
     return own ? own : &task_feature_extraction;
+}
+
+/* Neither someone else's report.json nor a graph that only ONNX Runtime can read is an obstacle. */
+static bool describe(text_model *m, source *s, const char *path, const char *wanted_task)
+{
+    error *ignored = arena_new(s->memory, error, 2);
+    if (!ignored)
+        return fail_memory(s->err);
+    json report = report_load(s->memory, s->folder, &ignored[0]);
+    json config = config_load(s);
+    const family *f = failed(s->err) ? NULL : family_of(config, s->label, s->err);
+    const task *job = f ? choose_task(config, report, wanted_task, s->err) : NULL;
+    const tokenizer *words = job ? tokenizer_load(s->memory, s->folder, s->err) : NULL;
+    if (!words || !text_model_describe(m, s, config, f, job, words))
+        return false;
+    m->may_decline |= names_squad2(json_get(json_get(report, "source"), "name"));
+    text_model_set_graph(m, onnx_read(s->memory, path, &ignored[1]));
+    return true;
 }
 
 bool load_text_model(text_model *m, arena *memory, const load_settings *settings, error *err)
@@ -81,11 +96,7 @@ bool load_text_model(text_model *m, arena *memory, const load_settings *settings
     if (!s)
         return false;
     const char *path = is_file ? target : choose_graph(s, settings->precision);
-    json config = config_load(s);
-    const family *f = failed(err) ? NULL : family_of(config, s->label, err);
-    const task *job = f ? choose_task(s, config, settings->task) : NULL;
-    const tokenizer *words = job ? tokenizer_load(memory, folder, err) : NULL;
-    if (!words || !text_model_describe(m, s, config, f, job, words))
+    if (!path || !describe(m, s, path, settings->task))
         return false;
     const runtime *engine = runtime_open(memory, err);
     m->session = engine ? session_open(memory, engine, path, settings->threads, err) : NULL;

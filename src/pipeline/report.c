@@ -118,6 +118,10 @@ static void put_options(json report, const conversion *c)
             json_put_string(precisions, NULL, c->files[i].precision->name);
     }
     json_put_string(options, "task", s->task);
+    json_put_string(options, "inputs", s->inputs);
+    json_put_string(options, "outputs", s->outputs);
+    json_put_string(options, "rename", s->renamings);
+    json_put_string(options, "fix", s->fixed);
     json_put_int(options, "opset", s->opset);
     json_put_string(options, "padding", paddings[s->padding]);
     json_put_bool(options, "external_data", s->external_data);

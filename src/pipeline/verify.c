@@ -21,7 +21,10 @@ bool verify_find_runtime(conversion *c)
 static bool describe(conversion *c, text_model *m)
 {
     const exported *e = &c->checkpoint;
-    return text_model_describe(m, c->source, e->config, e->family, e->task, c->tokenizer);
+    if (!text_model_describe(m, c->source, e->config, e->family, e->task, c->tokenizer))
+        return false;
+    text_model_set_graph(m, c->files[0].output.model); /* all files have the same signature */
+    return true;
 }
 
 bool verify_choose_texts(conversion *c)
@@ -116,7 +119,8 @@ static void judge(conversion *c, const text_model *m, graph_file *f)
     /* In 8 bits, float noise can flip a rounding, so only the file's own limit can be asked. */
     double limit =
         f->precision->pass ? fmax(f->max_error, f->precision->max_error) : fp32_padding_limit;
-    if (c->checkpoint.model->facts.mask && 100 * f->trial.padding_error > limit)
+    const model_facts *facts = &c->checkpoint.model->facts;
+    if (facts->mask && !facts->reads_padding && 100 * f->trial.padding_error > limit)
         reject(c, f, "padding changes its outputs by %.3g%%", 100 * f->trial.padding_error);
 }
 

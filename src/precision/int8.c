@@ -33,6 +33,15 @@ static bool is_worth_it(const value *matrix)
            matrix->constant->rows >= NARROWEST && matrix->constant->columns >= NARROWEST;
 }
 
+static bool is_transposed_somewhere(const value *table)
+{
+    for (const use *u = table->uses; u; u = u->next) {
+        if (node_is(u->node, "Transpose"))
+            return true;
+    }
+    return false;
+}
+
 static codes constant_codes(builder *b, value_notes *notes, const value *matrix,
                             quantized (*quantize)(arena *, const tensor *, error *))
 {
@@ -45,6 +54,13 @@ static codes constant_codes(builder *b, value_notes *notes, const value *matrix,
     made.scales = build_constant(b, build_text(b, "%s.scale", matrix->name), tensors.scales);
     notes_put(b, notes, matrix, &made, sizeof made);
     return made;
+}
+
+/* A table that a decoder shares is stored once, in codes that suit both. */
+static codes table_codes(builder *b, quantizing *q, const value *table)
+{
+    return constant_codes(b, &q->tables, table,
+                          is_transposed_somewhere(table) ? quantize_tied_table : quantize_table);
 }
 
 /* `number`, which is at most 1, in a form that cannot be folded while an axis is free.
@@ -90,7 +106,12 @@ static token_codes activation_codes(builder *b, quantizing *q, value *x)
 
 static void quantize_product(builder *b, quantizing *q, node *n)
 {
-    codes w = constant_codes(b, &q->products, node_input(n, 1), quantize_weights);
+    const value *weights = product_weights(n);
+    bool is_table = weights != node_input(n, 1);
+    codes w = is_table ? table_codes(b, q, weights)
+                       : constant_codes(b, &q->products, weights, quantize_weights);
+    if (is_table)
+        w.codes = op_unary(b, "Transpose", w.codes);
     token_codes x = activation_codes(b, q, node_input(n, 0));
     /* Leaving out the weights' zero point corrupts ONNX Runtime's heap under one session option. */
     value *zero = build_byte(b, DTYPE_INT8, 0);
@@ -103,7 +124,7 @@ static void quantize_product(builder *b, quantizing *q, node *n)
 
 static void quantize_lookup(builder *b, quantizing *q, node *n)
 {
-    codes table = constant_codes(b, &q->tables, node_input(n, 0), quantize_table);
+    codes table = table_codes(b, q, node_input(n, 0));
     value *ids = node_input(n, 1);
     value *rows = op_cast(b, op_gather(b, table.codes, ids, 0), DTYPE_FLOAT32);
     value *scales = op_unsqueeze(b, op_gather(b, table.scales, ids, 0), INTS(-1));

@@ -1,6 +1,7 @@
 #include "tasks/answer.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <utf8proc.h>
 
 #include "base/utf8.h"
@@ -8,6 +9,19 @@
 bool answer_add(answer *out, finding found)
 {
     return array_push(out->memory, &out->findings, found) || fail_memory(out->err);
+}
+
+static int by_falling_score(const void *a, const void *b)
+{
+    double first = ((const finding *)a)->score;
+    double second = ((const finding *)b)->score;
+    return (first < second) - (first > second);
+}
+
+void answer_sort(answer *out)
+{
+    if (out->findings.count > 1)
+        qsort(out->findings.items, out->findings.count, sizeof(finding), by_falling_score);
 }
 
 finding answer_cut(answer *out, text_span text, size_t from, size_t to)
@@ -39,7 +53,8 @@ text_span text_lowered(arena *memory, text_span text)
     return (text_span){lowered, length};
 }
 
-bool answer_predict(const text_model *m, text_input input, answer *out, prediction *p)
+bool answer_predict(const text_model *m, text_input input, answer *out, token_list *tokens,
+                    prediction *p)
 {
     if (m->lower_case) {
         input.text = text_lowered(out->memory, input.text);
@@ -47,14 +62,14 @@ bool answer_predict(const text_model *m, text_input input, answer *out, predicti
             return fail_memory(out->err);
     }
     size_t longest = (size_t)m->limits.length;
-    token_list tokens = {0};
-    if (!tokenizer_encode(m->tokenizer, out->memory, input.text, input.pair, 0, &tokens, out->err))
+    if (!tokenizer_encode(m->tokenizer, out->memory, input.text, input.pair, 0, tokens, out->err))
         return false;
-    out->truncated = tokens.count > longest;
-    if (out->truncated && !tokenizer_encode(m->tokenizer, out->memory, input.text, input.pair,
-                                            longest, &tokens, out->err))
+    bool too_long = tokens->count > longest;
+    out->truncated |= too_long;
+    if (too_long && !tokenizer_encode(m->tokenizer, out->memory, input.text, input.pair, longest,
+                                      tokens, out->err))
         return false;
-    return predict(m, out->memory, &tokens, 1, 0, p, out->err);
+    return predict(m, out->memory, tokens, 1, 0, p, out->err);
 }
 
 const output_rows *answer_output(answer *out, const prediction *p, const char *name,

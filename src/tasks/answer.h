@@ -5,6 +5,20 @@
 #include "tasks/predict.h"
 #include "json/write.h"
 
+typedef enum no_answer_choice {
+    NO_ANSWER_DEFAULT,
+    NO_ANSWER_ALLOW,
+    NO_ANSWER_NEVER
+} no_answer_choice;
+
+typedef struct request {
+    text_input input;
+    string_list candidates; /* zero-shot labels, or choices */
+    const char *hypothesis; /* with {} for the label; NULL for the usual one */
+    bool multi_label;
+    no_answer_choice no_answer;
+} request;
+
 /* A class, an entity, or the answer to a question. */
 typedef struct finding {
     const char *label; /* NULL for the answer to a question */
@@ -26,11 +40,15 @@ enum { FLOAT_DIGITS = 9 };
 
 bool answer_add(answer *out, finding found);
 
+/* Best first. */
+void answer_sort(answer *out);
+
 /* A finding for the bytes `from` to `to` of a text. */
 finding answer_cut(answer *out, text_span text, size_t from, size_t to);
 
 /* Tokenizes, truncates and runs one input. */
-bool answer_predict(const text_model *m, text_input input, answer *out, prediction *p);
+bool answer_predict(const text_model *m, text_input input, answer *out, token_list *tokens,
+                    prediction *p);
 
 /* The output that a task needs, which must be `width` wide. NULL on failure. */
 const output_rows *answer_output(answer *out, const prediction *p, const char *name,

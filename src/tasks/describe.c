@@ -24,10 +24,32 @@ static bool read_labels(text_model *m, source *s, json config)
     return true;
 }
 
+bool names_squad2(json name)
+{
+    const char *text = json_kind_of(name) == JSON_STRING ? json_as_string(name, "") : "";
+    for (const char *at = strcasestr(text, "squad"); at; at = strcasestr(at + 1, "squad")) {
+        const char *version = at + strlen("squad");
+        version += strspn(version, "-_ vV");
+        if (version[0] == '2' && !(version[1] >= '0' && version[1] <= '9'))
+            return true;
+    }
+    return false;
+}
+
+void text_model_set_graph(text_model *m, const model *g)
+{
+    m->graph = g;
+    if (g && g->graph->inputs.count > 0)
+        limit_length(m, shape_from_end(&g->graph->inputs.items[0]->shape, -1).size);
+}
+
 bool text_model_describe(text_model *m, source *s, json config, const family *f, const task *job,
                          const tokenizer *words)
 {
     *m = (text_model){.task = job, .tokenizer = words, .limits = f->limits(config)};
+    m->mask_id = words && tokenizer_mask_id(words) > 0 ? tokenizer_mask_id(words) : 0;
+    m->may_decline = names_squad2(json_get(config, "_name_or_path")) ||
+                     names_squad2(json_get(config, "finetuning_task"));
     if (!read_labels(m, s, config))
         return false;
 

@@ -1,52 +1,81 @@
 #include "tasks/export.h"
 
 #include <fnmatch.h>
+#include <inttypes.h>
 
+#include "base/list.h"
 #include "base/text.h"
+#include "build/ops.h"
 #include "checkpoint/config.h"
+#include "tasks/detect.h"
 #include "tasks/sentence_modules.h"
-
-static const task *task_of_checkpoint(source *s, json config)
-{
-    const task *named = task_of_config(config);
-    /* Embedding models often keep the class of the masked-language model they began as. */
-    if (!named && sentence_modules_present(s))
-        return &task_feature_extraction;
-    if (!named && json_count(json_get(config, "architectures")) == 0)
-        return &task_feature_extraction;
-    if (!named)
-        error_set(s->err, ERROR_UNSUPPORTED,
-                  "%s holds %s, whose head is not supported\n"
-                  "Try --task feature-extraction for its encoder, or name the task that it was "
-                  "fine-tuned for.",
-                  s->label, task_describe_config(config));
-    return named;
-}
 
 bool export_prepare(exported *out, source *s, const task *wanted)
 {
-    *out = (exported){.config = config_load(s), .weights.source = s};
-    out->family = failed(s->err) ? NULL : family_of(out->config, s->label, s->err);
-    if (!out->family)
-        return false;
-    out->task = wanted ? wanted : task_of_checkpoint(s, out->config);
+    *out = (exported){.config = config_load(s), .weights.source = s, .task = wanted};
     out->task_was_chosen = wanted != NULL;
-    out->bare = out->task == &task_feature_extraction && !sentence_modules_present(s);
-    return !failed(s->err);
+    out->family = failed(s->err) ? NULL : family_of(out->config, s->label, s->err);
+    return out->family && (wanted || detect_check_class(s, out->config));
 }
 
-static encoder start_encoder(builder *b, const exported *out)
+/* The input of that name as [rows, sequence]; NULL if the graph has none. */
+static value *input_rows(builder *b, const char *name)
 {
+    for (size_t i = 0; i < b->graph->inputs.count; i++) {
+        value *input = b->graph->inputs.items[i];
+        if (!text_equal(input->name, name))
+            continue;
+        if (input->shape.rank == 2)
+            return input;
+        value *rows = build_op(b, "Flatten", VALUES(input), ATTRIBUTES(INT_ATTRIBUTE("axis", 2)));
+        return op_assume(b, rows, 0, dim_symbol("all_choices"));
+    }
+    return NULL;
+}
+
+/* Any family may be given token types, since tokenizers make them whether or not they are used. */
+static void add_inputs(builder *b, const exported *out, string_list wanted, bool usually_types)
+{
+    const char *known[] = {"input_ids", "attention_mask", "token_type_ids"};
+    if (wanted.count == 0)
+        wanted = (string_list){known, usually_types ? 3 : 2};
     shape tokens = {2, {dim_symbol("batch_size"), dim_symbol("sequence_length")}};
+    if (out->task->has_choices)
+        tokens = (shape){3, {tokens.dims[0], dim_symbol("num_choices"), tokens.dims[1]}};
+    for (size_t i = 0; i < wanted.count; i++) {
+        list_require((string_list){known, COUNT_OF(known)}, wanted.items[i], "input", b->err);
+        build_input(b, wanted.items[i], DTYPE_INT64, tokens);
+    }
+    if (!list_has(wanted, "input_ids"))
+        error_set(b->err, ERROR_USAGE, "input_ids cannot be left out of the inputs");
+}
+
+/* Inputs that are left out get their usual values: a mask of ones, and types of zero. */
+static encoder start_encoder(builder *b, const exported *out, const signature *wanted)
+{
     encoder e = {.family = out->family, .config = out->config, .body = SCOPE_ROOT};
     if (weights_have_prefix(b->weights, build_text(b, "%s.", out->family->prefix)))
         e.body = (scope){out->family->prefix};
-    e.ids = build_input(b, "input_ids", DTYPE_INT64, tokens);
-    e.mask = build_input(b, "attention_mask", DTYPE_INT64, tokens);
-    if (out->family->limits(out->config).token_types > 0)
-        e.types = build_input(b, "token_type_ids", DTYPE_INT64, tokens);
-    b->model->facts.mask = e.mask;
+    bool has_types = out->family->limits(out->config).token_types > 0;
+    add_inputs(b, out, wanted->inputs, has_types && !out->family->hides_types);
+    e.ids = failed(b->err) ? &b->poison : input_rows(b, "input_ids");
+    value *zeros = op_mul(b, e.ids, build_int(b, 0));
+    e.mask = b->model->facts.mask = input_rows(b, "attention_mask");
+    if (!e.mask)
+        e.mask = op_add(b, zeros, build_int(b, 1));
+    e.types = has_types ? input_rows(b, "token_type_ids") : NULL;
+    if (has_types && !e.types)
+        e.types = zeros;
     return e;
+}
+
+static bool check_fixed_length(const exported *out, const signature *wanted, error *err)
+{
+    text_limits limits = out->family->limits(out->config);
+    return limits.takes_more || signature_fixed_size(wanted, "sequence_length") <= limits.length ||
+           fail(err, ERROR_USAGE,
+                "the sequence cannot be that long: the model takes at most %" PRId64 " tokens",
+                limits.length);
 }
 
 static bool check_body(builder *b)
@@ -93,12 +122,15 @@ static bool is_spare(const exported *out, scope body, const char *name)
     bool in_body = length == 0 || (text_starts_with(name, body.path) && name[length] == '.');
     if (in_body && matches_any(name + length + (length > 0), out->family->spare_in_body))
         return true;
+    if (matches_any(name, TEXTS("*embeddings.position_ids", "*embeddings.token_type_ids")))
+        return true;
     bool encoder_only = out->task == &task_feature_extraction && out->task_was_chosen;
     if (!in_body && encoder_only)
         return true;
-    /* With no class and no task named, a head shows that this is not a bare encoder. */
-    bool is_known = out->task_was_chosen || !out->bare || task_of_config(out->config);
-    return is_known && matches_any(name, out->family->heads);
+    bool own_head = out->task != &task_feature_extraction && out->task != &task_fill_mask;
+    return matches_any(name, out->family->heads) ||
+           ((out->task_was_chosen || !own_head) &&
+            matches_any(name, TEXTS("classifier.*", "qa_outputs.*")));
 }
 
 static bool check_all_used(const exported *out, scope body, error *err)
@@ -116,11 +148,14 @@ static bool check_all_used(const exported *out, scope body, error *err)
     return true;
 }
 
-bool export_graph(exported *out, int64_t opset)
+bool export_graph(exported *out, int64_t opset, const signature *wanted)
 {
     source *s = out->weights.source;
-    if (!weights_load(&out->weights))
+    if (!check_fixed_length(out, wanted, s->err) || !weights_load(&out->weights))
         return false;
+    if (!out->task)
+        out->task = detect_task(&out->weights, out->config, out->family, &out->note);
+    out->bare = out->task == &task_feature_extraction && !sentence_modules_present(s);
     out->model = model_new(s->memory, opset);
     if (!out->model)
         return fail_memory(s->err);
@@ -129,11 +164,12 @@ bool export_graph(exported *out, int64_t opset)
     builder b;
     builder_start(&b, out->model, s->err);
     b.weights = &out->weights;
-    encoder e = start_encoder(&b, out);
+    encoder e = start_encoder(&b, out, wanted);
     value *hidden = out->family->encode(&b, &e);
     if (!check_body(&b))
         return false;
     out->task->build_head(&b, &e, hidden);
     out->parameters = b.parameters;
-    return check_head(&b, out) && check_all_used(out, e.body, s->err);
+    return check_head(&b, out) && check_all_used(out, e.body, s->err) &&
+           signature_choose_outputs(wanted, out->model, s->err);
 }

@@ -1,6 +1,7 @@
 /* From a checkpoint to its plain fp32 graph. */
 #pragma once
 
+#include "ir/signature.h"
 #include "tasks/task.h"
 
 typedef struct exported {
@@ -11,11 +12,13 @@ typedef struct exported {
     weight_index weights;
     model *model;
     uint64_t parameters;
-    bool bare; /* an encoder with no pooling, whose padded positions some users read */
+    const char *note; /* how the task was guessed; NULL if it was not */
+    bool bare;        /* an encoder with no pooling, whose padded positions some users read */
 } exported;
 
-/* Reads the config and settles the family and the task, without fetching weights. `wanted` is the
- * user's choice of task, or NULL. Everything lives in the source's arena. */
+/* Reads the config and settles the family, without fetching weights. `wanted` is the user's choice
+ * of task, or NULL. Everything lives in the source's arena. */
 bool export_prepare(exported *out, source *s, const task *wanted);
 
-bool export_graph(exported *out, int64_t opset);
+/* With the signature's inputs and outputs, under their original names. */
+bool export_graph(exported *out, int64_t opset, const signature *wanted);

@@ -53,11 +53,13 @@ static void put_vector(json parent, const char *key, const float *items, size_t 
         json_put_number(vector, NULL, items[i], FLOAT_DIGITS);
 }
 
-static bool answer_text(const text_model *m, text_input input, answer *out)
+static bool answer_text(const text_model *m, const request *asked, answer *out)
 {
     prediction p = {0};
-    const output_rows *vectors =
-        answer_predict(m, input, out, &p) ? prediction_output(&p, sentence_output, 0) : NULL;
+    token_list tokens = {0};
+    const output_rows *vectors = answer_predict(m, asked->input, out, &tokens, &p)
+                                     ? prediction_output(&p, sentence_output, 0)
+                                     : NULL;
     if (!vectors)
         return fail(out->err, ERROR_INPUT, "the model has no outputs");
     out->vectors = *vectors;

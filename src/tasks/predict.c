@@ -3,12 +3,15 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "ir/signature.h"
 #include "tasks/task.h"
 
 typedef struct batch {
     const text_model *model;
     const token_list *texts;
-    size_t count, length;
+    size_t count;
+    ndarray size;         /* of every input: [rows, length] or [rows, choices, length] */
+    size_t slots, length; /* a slot holds one text */
 } batch;
 
 /* What an input holds at one position; `t` is NULL in the padding. */
@@ -34,35 +37,37 @@ static int64_t read_type(const text_model *m, const token *t)
     return t && t->type_id < m->limits.token_types ? t->type_id : 0;
 }
 
-static input_reader *reader_for(const ndarray *input)
+static input_reader *reader_for(const batch *in, const ndarray *input)
 {
-    if (input->type != DTYPE_INT64 || input->rank != 2)
+    const char *name = signature_original_name(in->model->graph, input->name);
+    if (input->type != DTYPE_INT64 || input->rank != in->size.rank)
         return NULL;
-    if (text_equal(input->name, "input_ids"))
+    if (text_equal(name, "input_ids"))
         return read_id;
-    if (text_equal(input->name, "attention_mask"))
+    if (text_equal(name, "attention_mask"))
         return read_mask;
-    return text_equal(input->name, "token_type_ids") ? read_type : NULL;
+    return text_equal(name, "token_type_ids") ? read_type : NULL;
 }
 
+/* Slots that a fixed axis leaves over repeat the first text. */
 static bool fill_input(const batch *in, arena *memory, ndarray *input, error *err)
 {
-    input_reader *read = reader_for(input);
+    input_reader *read = reader_for(in, input);
     if (!read)
         return fail(err, ERROR_UNSUPPORTED,
-                    "the model's input %s cannot be made from text\n"
-                    "Those that can are input_ids, attention_mask and token_type_ids, as int64.",
-                    input->name);
-    int64_t *items = arena_new(memory, int64_t, in->count * in->length);
+                    "the model's input %s is not one that %s makes from text\n"
+                    "Those are input_ids, attention_mask and token_type_ids, as int64.",
+                    input->name, in->model->task->name);
+    int64_t *items = arena_alloc(memory, in->slots, in->length * sizeof(int64_t));
     if (!items)
         return fail_memory(err);
-    for (size_t row = 0; row < in->count; row++) {
-        const token_list *text = &in->texts[row];
+    for (size_t slot = 0; slot < in->slots; slot++) {
+        const token_list *text = &in->texts[slot < in->count ? slot : 0];
         for (size_t i = 0; i < in->length; i++)
-            items[row * in->length + i] = read(in->model, i < text->count ? &text->items[i] : NULL);
+            items[slot * in->length + i] =
+                read(in->model, i < text->count ? &text->items[i] : NULL);
     }
-    input->dims[0] = (int64_t)in->count;
-    input->dims[1] = (int64_t)in->length;
+    memcpy(input->dims, in->size.dims, sizeof input->dims);
     input->data = items;
     return true;
 }
@@ -80,24 +85,80 @@ bool text_model_check_ids(const text_model *m, token_list text, error *err)
     return text.count > 0 || fail(err, ERROR_INPUT, "the text has no tokens");
 }
 
+static bool has_expected_shape(const batch *in, const ndarray *output, bool per_token)
+{
+    int shared = in->size.rank - (per_token ? 0 : 1);
+    return output->type == DTYPE_FLOAT32 && output->rank >= shared &&
+           memcmp(output->dims, in->size.dims, (size_t)shared * sizeof(int64_t)) == 0;
+}
+
+/* Logits for every token and word would fill gigabytes, so some tasks keep only a few rows. */
+static bool keeps_row(const batch *in, token_list text, size_t row)
+{
+    return !in->model->task->reads_masks_only || text.items[row].id == in->model->mask_id;
+}
+
 /* Copies one text's part of an output. */
-static bool take_rows(const batch *in, arena *memory, const ndarray *output, size_t row,
+static bool take_rows(const batch *in, arena *memory, const ndarray *output, size_t slot,
                       output_rows *taken, error *err)
 {
     bool per_token = output->rank == in->model->task->token_rank;
-    if (output->type != DTYPE_FLOAT32 || output->rank < 1 ||
-        output->dims[0] != (int64_t)in->count ||
-        (per_token && output->dims[1] != (int64_t)in->length))
+    if (!has_expected_shape(in, output, per_token))
         return fail(err, ERROR_UNSUPPORTED, "the model's output %s is not what %s gives",
                     output->name, in->model->task->name);
-    *taken = (output_rows){.rows = per_token ? in->texts[row].count : 1, .width = 1};
-    for (int i = per_token ? 2 : 1; i < output->rank; i++)
-        taken->width *= (size_t)output->dims[i];
-    const float *start =
-        (const float *)output->data + row * (per_token ? in->length : 1) * taken->width;
-    taken->items = arena_copy(memory, start, taken->rows * taken->width * sizeof(float));
-    taken->name = arena_strdup(memory, output->name);
-    return (taken->items && taken->name) || fail_memory(err);
+    size_t width = 1;
+    for (int i = in->size.rank - (per_token ? 0 : 1); i < output->rank; i++)
+        width *= (size_t)output->dims[i];
+    size_t rows = per_token ? in->texts[slot].count : 1;
+    size_t kept = 0;
+    for (size_t row = 0; row < rows; row++)
+        kept += keeps_row(in, in->texts[slot], row);
+
+    float *items = arena_new(memory, float, kept *width);
+    const char *name = signature_original_name(in->model->graph, output->name);
+    *taken = (output_rows){arena_strdup(memory, name), items, kept, width};
+    if (!items || !taken->name)
+        return fail_memory(err);
+    const float *start = (const float *)output->data + slot * (per_token ? in->length : 1) * width;
+    for (size_t row = 0, next = 0; row < rows; row++) {
+        if (keeps_row(in, in->texts[slot], row))
+            memcpy(items + width * next++, start + width * row, width * sizeof(float));
+    }
+    return true;
+}
+
+/* Takes as many of the texts as the graph's fixed axes allow. A free axis grows to hold them all.
+ */
+static bool shape_batch(batch *in, size_t extra_padding, error *err)
+{
+    const text_model *m = in->model;
+    ndarray_list inputs = session_inputs(m->session);
+    in->size = (ndarray){.rank = m->task->has_choices ? 3 : 2};
+    int last = in->size.rank - 1;
+    int free_axis = -1;
+    in->slots = 1;
+    for (int i = 0; i <= last; i++) {
+        int64_t fixed = inputs.count > 0 && i < inputs.items[0].rank ? inputs.items[0].dims[i] : -1;
+        in->size.dims[i] = fixed > 0 || i == last ? fixed : 1;
+        free_axis = fixed <= 0 && i < last ? i : free_axis;
+        if (i < last && !checked_mul(in->slots, in->size.dims[i], &in->slots))
+            return fail_memory(err);
+    }
+    if (free_axis >= 0) {
+        in->size.dims[free_axis] = (int64_t)(round_up(in->count, in->slots) / in->slots);
+        in->slots = round_up(in->count, in->slots);
+    }
+    in->count = min_size(in->count, in->slots);
+
+    size_t longest = 0;
+    for (size_t i = 0; i < in->count; i++)
+        longest = max_size(longest, in->texts[i].count);
+    if (in->size.dims[last] <= 0)
+        in->size.dims[last] =
+            (int64_t)max_size(longest, min_size(longest + extra_padding, (size_t)m->limits.length));
+    in->length = (size_t)in->size.dims[last];
+    return longest <= in->length ||
+           fail(err, ERROR_INPUT, "the model takes only %zu tokens", in->length);
 }
 
 static bool run_batch(const batch *in, arena *scratch, ndarray_list *outputs, error *err)
@@ -113,29 +174,37 @@ static bool run_batch(const batch *in, arena *scratch, ndarray_list *outputs, er
     return session_run(in->model->session, scratch, inputs, outputs, err);
 }
 
-bool predict(const text_model *m, arena *memory, const token_list *texts, size_t count,
-             size_t extra_padding, prediction *predictions, error *err)
+static bool predict_batch(const batch *in, arena *memory, prediction *predictions, error *err)
 {
-    batch in = {.model = m, .texts = texts, .count = count};
-    for (size_t row = 0; row < count; row++) {
-        if (!text_model_check_ids(m, texts[row], err))
-            return false;
-        in.length = max_size(in.length, texts[row].count);
-    }
-    in.length = max_size(in.length, min_size(in.length + extra_padding, (size_t)m->limits.length));
-
     arena scratch = {0};
     ndarray_list outputs = {0};
-    bool ok = run_batch(&in, &scratch, &outputs, err);
-    for (size_t row = 0; ok && row < count; row++) {
+    bool ok = run_batch(in, &scratch, &outputs, err);
+    for (size_t slot = 0; ok && slot < in->count; slot++) {
         output_rows *taken = arena_new(memory, output_rows, outputs.count);
         ok = taken || fail_memory(err);
         for (size_t i = 0; ok && i < outputs.count; i++)
-            ok = take_rows(&in, memory, &outputs.items[i], row, &taken[i], err);
-        predictions[row] = (prediction){taken, outputs.count};
+            ok = take_rows(in, memory, &outputs.items[i], slot, &taken[i], err);
+        predictions[slot] = (prediction){taken, outputs.count};
     }
     arena_free(&scratch);
     return ok;
+}
+
+bool predict(const text_model *m, arena *memory, const token_list *texts, size_t count,
+             size_t extra_padding, prediction *predictions, error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!text_model_check_ids(m, texts[i], err))
+            return false;
+    }
+    for (size_t done = 0; done < count;) {
+        batch in = {.model = m, .texts = texts + done, .count = count - done};
+        if (!shape_batch(&in, extra_padding, err) ||
+            !predict_batch(&in, memory, predictions + done, err))
+            return false;
+        done += in.count;
+    }
+    return true;
 }
 
 const output_rows *prediction_output(const prediction *p, const char *name, size_t fallback)

@@ -13,16 +13,25 @@ typedef struct text_model {
     const struct task *task;
     const tokenizer *tokenizer; /* NULL if it has none that can be run */
     const session *session;
+    const model *graph; /* what the session runs, for its original names; may be NULL */
+    int32_t mask_id;
     text_limits limits; /* the length is the tightest of the model's and its tokenizer's */
     string_list labels;
     scoring scoring;
     bool multi_label;
-    bool lower_case; /* sentence-transformers lowers the text before the tokenizer sees it */
+    bool may_decline; /* it learned that some questions have no answer */
+    bool lower_case;  /* sentence-transformers lowers the text before the tokenizer sees it */
 } text_model;
 
-/* Everything but the session. `words` may be NULL. */
+/* Everything but the session and its graph. `words` may be NULL. */
 bool text_model_describe(text_model *m, source *s, json config, const family *f,
                          const struct task *job, const tokenizer *words);
+
+/* No config says whether a model was trained on SQuAD 2, but the names of such models do. */
+bool names_squad2(json name);
+
+/* Sets the graph, and shortens the limit to its length if that is fixed. */
+void text_model_set_graph(text_model *m, const model *g);
 
 /* Refuses a text without tokens, and ids that the model has no embedding for. */
 bool text_model_check_ids(const text_model *m, token_list text, error *err);
@@ -31,7 +40,7 @@ bool text_model_check_ids(const text_model *m, token_list text, error *err);
 typedef struct output_rows {
     const char *name;
     const float *items;
-    size_t rows; /* the text's tokens, or 1 */
+    size_t rows; /* the text's tokens, its masks, or 1 */
     size_t width;
 } output_rows;
 
@@ -40,8 +49,8 @@ typedef struct prediction {
     size_t count;
 } prediction;
 
-/* Runs texts as one batch, padded on the right to the longest of them plus `extra_padding`.
- * Fills a prediction for each, in `memory`. */
+/* Runs texts as one batch, padded on the right to the longest of them plus `extra_padding`;
+ * or as a graph with fixed axes needs them. Fills a prediction for each, in `memory`. */
 bool predict(const text_model *m, arena *memory, const token_list *texts, size_t count,
              size_t extra_padding, prediction *predictions, error *err);
 

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "nn/layers.h"
+#include "build/ops.h"
 #include "tasks/task.h"
 
 /* The pipeline's defaults. */
@@ -25,13 +25,15 @@ typedef struct candidate {
     double score;
 } candidate;
 
-typedef ARRAY(candidate) candidate_list;
+typedef struct search {
+    ARRAY(candidate) found;
+    double no_answer; /* the lowest that any window gives it */
+} search;
 
 static void build_head(builder *b, const encoder *e, value *hidden)
 {
-    (void)e;
     value *both[2];
-    op_split(b, nn_linear(b, SCOPE_ROOT, "qa_outputs", hidden, 2), INTS(1, 1), both);
+    op_split(b, encoder_tag(b, e, "qa_outputs", hidden, 2), INTS(1, 1), both);
     build_output(b, "start_logits", op_squeeze(b, both[0], -1));
     build_output(b, "end_logits", op_squeeze(b, both[1], -1));
 }
@@ -63,12 +65,21 @@ static span_list best_spans(token_list tokens, const float *starts, const float 
     return best;
 }
 
+static span best_span(token_list tokens, const prediction *p)
+{
+    return best_spans(tokens, prediction_output(p, "start_logits", 0)->items,
+                      prediction_output(p, "end_logits", 1)->items)
+        .items[0];
+}
+
 static double agreement(const text_model *m, token_list tokens, const prediction *a,
                         const prediction *b)
 {
     (void)m;
-    span ours = best_spans(tokens, a->outputs[0].items, a->outputs[1].items).items[0];
-    span theirs = best_spans(tokens, b->outputs[0].items, b->outputs[1].items).items[0];
+    if (a->count < 2)
+        return NAN;
+    span ours = best_span(tokens, a);
+    span theirs = best_span(tokens, b);
     return ours.first == theirs.first && ours.last == theirs.last;
 }
 
@@ -89,8 +100,8 @@ static bool same_word(token_list tokens, size_t i, size_t other)
     return in_passage(tokens, other) && tokens.items[other].word == tokens.items[i].word;
 }
 
-static bool add_candidate(candidate_list *all, text_span passage, token_list tokens, span s,
-                          double score, answer *out)
+static bool add_candidate(search *all, text_span passage, token_list tokens, span s, double score,
+                          answer *out)
 {
     while (same_word(tokens, s.first, s.first - 1))
         s.first--;
@@ -100,17 +111,17 @@ static bool add_candidate(candidate_list *all, text_span passage, token_list tok
     added.to = max_size(added.from, added.to);
     text_span words = {passage.bytes + added.from, added.to - added.from};
     added.lowered = text_lowered(out->memory, words).bytes;
-    for (size_t i = 0; i < all->count; i++) {
-        if (text_equal(all->items[i].lowered, added.lowered)) {
-            all->items[i].score += score;
+    for (size_t i = 0; i < all->found.count; i++) {
+        if (text_equal(all->found.items[i].lowered, added.lowered)) {
+            all->found.items[i].score += score;
             return true;
         }
     }
-    return (added.lowered && array_push(out->memory, all, added)) || fail_memory(out->err);
+    return (added.lowered && array_push(out->memory, &all->found, added)) || fail_memory(out->err);
 }
 
-static bool search_window(const text_model *m, text_span passage, token_list tokens,
-                          candidate_list *all, answer *out)
+static bool search_window(const text_model *m, text_span passage, token_list tokens, search *all,
+                          answer *out)
 {
     prediction p = {0};
     if (!predict(m, out->memory, &tokens, 1, 0, &p, out->err))
@@ -120,6 +131,7 @@ static bool search_window(const text_model *m, text_span passage, token_list tok
     if (!starts || !ends || starts->rows != tokens.count || ends->rows != tokens.count)
         return fail(out->err, ERROR_INPUT, "the model does not answer questions");
     double total = log_total(tokens, starts->items) + log_total(tokens, ends->items);
+    all->no_answer = fmin(all->no_answer, exp((double)starts->items[0] + ends->items[0] - total));
     span_list best = best_spans(tokens, starts->items, ends->items);
     for (size_t i = 0; i < best.count; i++) {
         if (!add_candidate(all, passage, tokens, best.items[i], exp(best.items[i].logit - total),
@@ -129,23 +141,29 @@ static bool search_window(const text_model *m, text_span passage, token_list tok
     return true;
 }
 
-static bool answer_question(const text_model *m, text_input input, answer *out)
+static bool answer_question(const text_model *m, const request *asked, answer *out)
 {
+    text_input input = asked->input;
     size_t length = min_size((size_t)m->limits.length, LONGEST_WINDOW);
     window_list windows = {0};
     if (!tokenizer_encode_windows(m->tokenizer, out->memory, input.text, input.pair, length,
                                   min_size(length / 2, LONGEST_OVERLAP), &windows, out->err))
         return false;
-    candidate_list all = {0};
+    search all = {.no_answer = 1};
     for (size_t i = 0; i < windows.count; i++) {
         if (!search_window(m, input.pair, windows.items[i], &all, out))
             return false;
     }
-    if (all.count == 0)
+    if (all.found.count == 0)
         return fail(out->err, ERROR_INPUT, "the context is empty");
-    const candidate *best = all.items;
-    for (size_t i = 1; i < all.count; i++)
-        best = all.items[i].score > best->score ? &all.items[i] : best;
+    const candidate *best = all.found.items;
+    for (size_t i = 1; i < all.found.count; i++)
+        best = all.found.items[i].score > best->score ? &all.found.items[i] : best;
+    const candidate none = {.score = all.no_answer};
+    bool may_decline = asked->no_answer == NO_ANSWER_DEFAULT ? m->may_decline
+                                                             : asked->no_answer == NO_ANSWER_ALLOW;
+    if (may_decline && none.score > best->score)
+        best = &none;
 
     finding found = answer_cut(out, input.pair, best->from, best->to);
     found.score = best->score;

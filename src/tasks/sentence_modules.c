@@ -90,9 +90,8 @@ static value *build_dense(builder *b, const char *folder, value *x)
     config_require_bool(config, "use_residual", false);
     weights_load_module(b->weights, folder);
     int64_t width = config_size(config, "out_features", 0);
-    x = json_as_bool(json_get(config, "bias"), true)
-            ? nn_linear(b, (scope){folder}, "linear", x, width)
-            : nn_linear_no_bias(b, (scope){folder}, "linear", x, width);
+    bool bias = json_as_bool(json_get(config, "bias"), true);
+    x = nn_linear_maybe_bias(b, (scope){folder}, "linear", x, width, bias);
     return activate(b, json_get(config, "activation_function"), x);
 }
 

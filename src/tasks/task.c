@@ -3,10 +3,9 @@
 #include "base/text.h"
 
 static const task *const tasks[] = {
-    &task_text_classification,
-    &task_token_classification,
-    &task_question_answering,
-    &task_feature_extraction,
+    &task_text_classification, &task_token_classification,
+    &task_question_answering,  &task_feature_extraction,
+    &task_fill_mask,           &task_multiple_choice,
 };
 
 const task *task_at(size_t index)
@@ -29,14 +28,9 @@ const task *task_named(const char *name, error *err)
     return NULL;
 }
 
-static const char *class_name(json config)
-{
-    return json_as_string(json_at(json_get(config, "architectures"), 0), "");
-}
-
 const task *task_of_config(json config)
 {
-    const char *name = class_name(config);
+    const char *name = config_class_name(config);
     if (text_ends_with(name, "LMHeadModel"))
         return NULL;
     for (size_t i = 0; i < COUNT_OF(tasks); i++) {
@@ -51,15 +45,20 @@ const char *task_describe_config(json config)
     const task *named = task_of_config(config);
     if (named)
         return named->holds;
-    const char *name = class_name(config);
-    if (text_ends_with(name, "ForMaskedLM") || text_ends_with(name, "ForPreTraining"))
-        return "a masked-language model";
+    const char *name = config_class_name(config);
+    if (text_ends_with(name, "ForPreTraining"))
+        return "a pretrained model";
     return name[0] ? name : "a model of no stated class";
 }
 
-bool task_accepts(const task *t, text_input input, error *err)
+bool task_accepts(const task *t, const request *asked, error *err)
 {
-    return input.pair.bytes || !t->takes_pairs_only ||
+    bool has_pair = asked->input.pair.bytes != NULL;
+    if (asked->candidates.count > 0 && !t->takes_candidates)
+        return fail(err, ERROR_USAGE, "%s takes no labels or choices", t->name);
+    if (asked->candidates.count > 0 && has_pair)
+        return fail(err, ERROR_USAGE, "labels and choices go with single texts, not with pairs");
+    return has_pair || !t->takes_pairs_only ||
            fail(err, ERROR_USAGE,
                 "%s needs a question and a context\nGive --question and --context, or a .jsonl "
                 "file whose rows have both.",

@@ -12,20 +12,22 @@ typedef struct task {
     const char *class_suffix; /* of the Transformers classes for it */
     const char *holds;        /* completes "It holds ..." */
     int token_rank;           /* outputs of this rank have a row per token; 0 if none has */
-    bool takes_pairs_only;
+    bool reads_masks_only;    /* of those rows, only the ones at mask tokens are kept */
+    bool has_choices;         /* its inputs are [batch, choices, sequence] */
+    bool takes_pairs_only, takes_candidates;
 
     sample_list (*samples)(void);
 
     /* Adds the graph's outputs. */
     void (*build_head)(builder *b, const encoder *e, value *hidden);
 
-    /* From 0 to 1, how far two predictions for the same tokens give the same answer. NaN if the
-     * outputs are plain numbers with no answer to agree on. */
+    /* From 0 to 1, how far two predictions for the same tokens give the same answer. NaN, or no
+     * function, if the outputs are plain numbers with no answer to agree on. */
     double (*agreement)(const text_model *m, token_list tokens, const prediction *a,
                         const prediction *b);
 
     /* Fills `out`, whose arena and error are set. */
-    bool (*answer)(const text_model *m, text_input input, answer *out);
+    bool (*answer)(const text_model *m, const request *asked, answer *out);
 } task;
 
 /* NULL past the last. */
@@ -40,8 +42,8 @@ const task *task_of_config(json config);
 /* What kind of model a config describes, for messages: "a masked-language model". */
 const char *task_describe_config(json config);
 
-/* An ERROR_USAGE if the task needs a pair and this is none. */
-bool task_accepts(const task *t, text_input input, error *err);
+/* An ERROR_USAGE unless the request has what the task needs, and nothing that it would ignore. */
+bool task_accepts(const task *t, const request *asked, error *err);
 
 extern const task task_text_classification, task_token_classification, task_question_answering,
-    task_feature_extraction;
+    task_feature_extraction, task_fill_mask, task_multiple_choice;

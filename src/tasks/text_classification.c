@@ -1,10 +1,9 @@
 /* One class for a text or a pair; several for a multi-label head; plain numbers for regression. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/text.h"
 #include "checkpoint/config.h"
-#include "tasks/task.h"
+#include "tasks/candidates.h"
 
 static void build_head(builder *b, const encoder *e, value *hidden)
 {
@@ -36,13 +35,6 @@ static double score_of(const text_model *m, const output_rows *logits, size_t in
     return m->scoring == SCORE_SIGMOID ? 1 / (1 + exp(-logit)) : logit;
 }
 
-static int by_falling_score(const void *a, const void *b)
-{
-    double first = ((const finding *)a)->score;
-    double second = ((const finding *)b)->score;
-    return (first < second) - (first > second);
-}
-
 static void put_class(json object, const finding *found)
 {
     json_put_string(object, "label", found->label);
@@ -50,10 +42,13 @@ static void put_class(json object, const finding *found)
 }
 
 /* The best class alone where classes exclude each other; otherwise every one, best first. */
-static bool answer_text(const text_model *m, text_input input, answer *out)
+static bool answer_text(const text_model *m, const request *asked, answer *out)
 {
+    if (asked->candidates.count > 0)
+        return zero_shot_answer(m, asked, out);
     prediction p = {0};
-    const output_rows *logits = answer_predict(m, input, out, &p)
+    token_list tokens = {0};
+    const output_rows *logits = answer_predict(m, asked->input, out, &tokens, &p)
                                     ? answer_output(out, &p, "logits", 0, m->labels.count)
                                     : NULL;
     if (!logits)
@@ -65,7 +60,7 @@ static bool answer_text(const text_model *m, text_input input, answer *out)
                         (finding){.label = m->labels.items[i], .score = score_of(m, logits, i)}))
             return false;
     }
-    qsort(out->findings.items, out->findings.count, sizeof(finding), by_falling_score);
+    answer_sort(out);
 
     out->json = json_new_object(out->memory, out->err);
     put_class(out->json, &out->findings.items[0]);
@@ -79,9 +74,11 @@ static bool answer_text(const text_model *m, text_input input, answer *out)
 
 const task task_text_classification = {
     .name = "text-classification",
-    .aliases = TEXTS("sequence-classification", "sentiment-analysis", "zero-shot-classification"),
+    .aliases = TEXTS("sequence-classification", "sentiment-analysis", "zero-shot-classification",
+                     "text-ranking"),
     .class_suffix = "ForSequenceClassification",
     .holds = "a text classifier",
+    .takes_candidates = true,
     .samples = samples_general,
     .build_head = build_head,
     .agreement = agreement,

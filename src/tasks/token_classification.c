@@ -1,7 +1,6 @@
 /* A class for each token, grouped into entities as the pipeline's "simple" strategy does. */
 #include "base/text.h"
 #include "checkpoint/config.h"
-#include "nn/layers.h"
 #include "tasks/task.h"
 
 typedef struct tagged {
@@ -15,7 +14,7 @@ typedef ARRAY(tagged) tagged_list;
 static void build_head(builder *b, const encoder *e, value *hidden)
 {
     build_output(b, "logits",
-                 nn_linear(b, SCOPE_ROOT, "classifier", hidden, config_label_count(e->config)));
+                 encoder_tag(b, e, "classifier", hidden, config_label_count(e->config)));
 }
 
 /* A text's answer is the class of each word, which is its first piece's: training gives the other
@@ -109,8 +108,9 @@ static void add_entity(text_span text, const tagged *run, size_t count, answer *
     json_put_int(entity, "end", (int64_t)found.end);
 }
 
-static bool answer_text(const text_model *m, text_input input, answer *out)
+static bool answer_text(const text_model *m, const request *asked, answer *out)
 {
+    text_input input = asked->input;
     if (input.pair.bytes)
         return fail(out->err, ERROR_USAGE, "token classification takes single texts, not pairs");
     tagged_list tags = {0};

@@ -107,6 +107,11 @@ quantized quantize_table(arena *memory, const tensor *table, error *err)
     return quantize_rows(memory, table, false, err);
 }
 
+quantized quantize_tied_table(arena *memory, const tensor *table, error *err)
+{
+    return quantize_rows(memory, table, true, err);
+}
+
 quantized quantize_weights(arena *memory, const tensor *weights, error *err)
 {
     quantized result = quantize_rows(memory, tensor_transpose(memory, weights, err), true, err);

@@ -18,3 +18,6 @@ quantized quantize_table(arena *memory, const tensor *table, error *err);
  * activations that cannot overflow while |code[2j] + code[2j + 1]| <= 128. Scaling those sums to
  * 127 leaves room for rounding, and costs far less accuracy than seven-bit weights would. */
 quantized quantize_weights(arena *memory, const tensor *weights, error *err);
+
+/* For a table whose transpose is also the right side of a product: its rows obey the pair rule. */
+quantized quantize_tied_table(arena *memory, const tensor *table, error *err);

@@ -1,0 +1,13 @@
+/* Lists of names, as users type them. */
+#pragma once
+
+#include "base/arena.h"
+
+/* Appends copies of the items of "a, b,c", without the spaces around them. NULL has no items; an
+ * empty item is an ERROR_USAGE. */
+bool list_parse(arena *memory, const char *text, string_list *items, error *err);
+
+bool list_has(string_list items, const char *item);
+
+/* If it has not, an ERROR_USAGE: "the model has no <kind> <item>", with those that it has. */
+bool list_require(string_list items, const char *item, const char *kind, error *err);

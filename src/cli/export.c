@@ -1,0 +1,48 @@
+#include "cli.h"
+
+const option export_options[] = {
+    {"precision", 'p', "LIST", "Precisions, or all (default: fp32,int8)"},
+    {"task", 0, "NAME", "The task (default: read from the checkpoint)"},
+    {"opset", 0, "N", "ONNX opset, 14 to 21 (default: 17)"},
+    {"inputs", 0, "A,B", "Which inputs the graph has"},
+    {"outputs", 0, "A,B", "Which outputs the graph has"},
+    {"rename", 0, "OLD=NEW", "Rename an input, output or axis"},
+    {"fix", 0, "AXIS=N", "Fix an axis, such as sequence_length=512"},
+    {"padding", 0, "skip|keep", "Whether padded tokens are computed"},
+    {"external-data", 0, NULL, "Put weights in <file>.onnx_data"},
+    {0},
+};
+
+bool export_read_options(const arguments *args, oxp_convert_options *o)
+{
+    oxp_convert_options_init(o, sizeof *o);
+    o->precisions = option_list(args, "precision");
+    o->task = option_text(args, "task");
+    o->inputs = option_list(args, "inputs");
+    o->outputs = option_list(args, "outputs");
+    o->rename = option_list(args, "rename");
+    o->fix = option_list(args, "fix");
+    o->external_data = has_option(args, "external-data");
+    int padding = 0;
+    bool ok = option_either(args, "padding", "skip", "keep", &padding);
+    o->padding = (oxp_padding)padding;
+    return ok && option_int(args, "opset", 14, 21, &o->opset) && option_threads(args, &o->threads);
+}
+
+int export_run(const arguments *args, oxp_convert_options *o, export_call *call,
+               void (*print)(const oxp_report *report))
+{
+    display d = display_start(args);
+    o->progress = display_progress;
+    o->user = &d;
+    oxp_report *report = NULL;
+    oxp_error failure;
+    oxp_status status = call(args->words[0], o, &report, &failure);
+    display_finish(&d);
+    if (report && has_option(args, "json"))
+        puts(oxp_report_json(report));
+    else if (report && print)
+        print(report);
+    oxp_report_free(report);
+    return status == OXP_OK ? EXIT_DONE : report_error(&failure);
+}
