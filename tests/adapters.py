@@ -45,6 +45,7 @@ CASES = {
     "saved-pooler": Case(MASKED, SEQUENCES, lora("SEQ_CLS", modules_to_save=["pooler"]), 2),
     "tokens": Case(MASKED, TOKENS, lora("TOKEN_CLS", "key", "dense"), 3),
     "questions": Case(BARE, "BertForQuestionAnswering", lora("QUESTION_ANS")),
+    "other-head": Case("bert-question-answering", TOKENS, lora("TOKEN_CLS"), 3),
     "features": Case(MASKED, "BertModel", lora("FEATURE_EXTRACTION", "query", "dense")),
     "no-task": Case(BARE, TOKENS, lora(None, modules_to_save=["classifier"]), 3),
     "rslora": Case(BARE, TOKENS, lora("TOKEN_CLS", use_rslora=True), 3),

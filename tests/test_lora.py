@@ -103,6 +103,12 @@ def test_the_head_tells_the_task(adapter, convert, name):
     check_outputs(name, convert(adapter(name, config={"task_type": None})))
 
 
+def test_a_base_that_names_no_class(adapter, convert, tmp_path):
+    base = tiny.write("distilbert-masked-lm", tmp_path / "base", {"architectures": tiny.ABSENT})
+    out = convert(adapter("distilbert", base))
+    assert config_of(out)["architectures"] == ["DistilBertForSequenceClassification"]
+
+
 def test_a_bin_file_and_any_number_of_threads_give_the_same_graphs(adapter, convert):
     source = adapter("embeddings")
     expected = graphs.contents(convert(source, "--threads", "1", out="first") / "onnx")

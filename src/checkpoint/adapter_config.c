@@ -102,6 +102,15 @@ static const char *class_name(const evidence *e, const char *ending)
     if (class_ending(base)[0])
         return arena_printf(memory, "%.*s%s", (int)(class_ending(base) - base), base, ending);
     const char *type = json_as_string(json_get(e->base, "model_type"), "");
+    static const char *const irregular[][2] = {{"distilbert", "DistilBert"},
+                                               {"mobilebert", "MobileBert"},
+                                               {"modernbert", "ModernBert"},
+                                               {"mpnet", "MPNet"},
+                                               {"xlm-roberta", "XLMRoberta"}};
+    for (size_t i = 0; i < COUNT_OF(irregular); i++) {
+        if (text_equal(type, irregular[i][0]))
+            return arena_printf(memory, "%s%s", irregular[i][1], ending);
+    }
     char *family = arena_strdup(memory, type);
     if (!family)
         return NULL;

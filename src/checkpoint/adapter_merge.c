@@ -80,6 +80,21 @@ static const char *name_in_base(const merger *m, const char *name)
     return joined(m, m->base_prefix, name);
 }
 
+static bool is_task_head(const stored_weight *w)
+{
+    return text_starts_with(w->name, "classifier.") || text_starts_with(w->name, "qa_outputs.");
+}
+
+/* A base that was fine-tuned before has a head of its own, which a saved one supersedes. */
+static void retire_old_heads(const merger *m)
+{
+    bool saved = false;
+    for (size_t i = 0; i < m->trained->all.count; i++)
+        saved |= is_task_head(m->trained->all.items[i]);
+    for (size_t i = 0; saved && i < m->index->all.count; i++)
+        m->index->all.items[i]->used |= is_task_head(m->index->all.items[i]);
+}
+
 /* Heads, biases and whatever else was trained in full. */
 static void replace_whole(merger *m, const stored_weight *w)
 {
@@ -224,6 +239,7 @@ static bool merge_all(merger *m)
 {
     stored_weight *const *all = m->trained->all.items;
     size_t count = m->trained->all.count;
+    retire_old_heads(m);
     for (size_t i = 0; i < count && !failed(m->err); i++) {
         if (!is_low_rank(all[i]))
             replace_whole(m, all[i]);

@@ -70,16 +70,17 @@ SCRATCH_TEST(survives_damage)
         size_t size = 0;
         char *bytes = file_load(&s->memory, fixture_path(s, fixtures[i]), &size, &s->err);
         assert_no_error(&s->err);
+        const file *copy = file_create(&s->memory, "damaged.bin", size, &s->err);
+        assert_true(file_write(copy, 0, bytes, size, &s->err));
         for (size_t at = 0; at < size; at++) {
-            char kept = bytes[at];
-            bytes[at] = (char)random_next(&seed);
-            assert_true(file_save("damaged.bin", bytes, size, &s->err));
-            loads("damaged.bin");
-            bytes[at] = kept;
-            if (at % 7 == 0) {
-                assert_true(file_save("damaged.bin", bytes, at, &s->err));
-                assert_false(loads("damaged.bin"));
-            }
+            assert_true(file_write(copy, at, &(char){(char)random_next(&seed)}, 1, &s->err));
+            loads(copy->path);
+            assert_true(file_write(copy, at, bytes + at, 1, &s->err));
+        }
+        assert_true(loads(copy->path));
+        while (size-- > 0) {
+            assert_int_equal(ftruncate(copy->descriptor, (off_t)size), 0);
+            assert_false(loads(copy->path));
         }
     }
 }
