@@ -1,135 +1,28 @@
-"""`onnxpress tokenize` against the `tokenizers` package."""
+"""`onnxpress tokenize` against the `tokenizers` package: the stages, and WordPiece."""
 
 import json
 import random
 import string
-import unicodedata
-from pathlib import Path
 
 import pytest
-import tokenizers
-
-import tiny
-
-if not tokenizers.__version__.startswith("0."):
-    pytest.skip("tokenizers 1.x gives no offsets: install 0.x", allow_module_level=True)
-
-from tokenizers import AddedToken, Tokenizer, models, processors
+from tokenizers import AddedToken, Regex, Tokenizer, processors
 from tokenizers import normalizers as norm
 from tokenizers import pre_tokenizers as pre
 
-SPECIALS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
-WORDS = [
-    "the",
-    "The",
-    "film",
-    "café",
-    "cafe",
-    "##ing",
-    "##s.",
-    "12",
-    "!?",
-    "a b",
-    " a",
-    "Ġa",
-    '"\\',
-]
-SNIPPETS = [*WORDS, *SPECIALS, "[sep]", " ", " ", "  ", "\t", "\0", "\u3000", "İ", "Σ", "e", "-"]
-# Latin, marks (twice as often), Greek, jamo, Tibetan vowels, punctuation, CJK, Hangul, ligatures.
-BLOCKS = [
-    (0, 0x80),
-    (0x80, 0x250),
-    (0x300, 0x370),
-    (0x300, 0x330),
-    (0x370, 0x400),
-    (0x1100, 0x1200),
-    (0xF70, 0xF85),
-    (0x2000, 0x2070),
-    (0x4E00, 0x4E20),
-    (0xAC00, 0xAC40),
-    (0xFB00, 0xFB50),
-]
-LETTERS = [chr(code) for code in sorted({c for block in BLOCKS for c in range(*block)})]
-PRINTABLE = [letter for letter in LETTERS if letter not in "\0\r\n"]
-PIECES = list(dict.fromkeys([*SPECIALS, *WORDS, *PRINTABLE, *(f"##{c}" for c in PRINTABLE)]))
+import tiny
+import tokenizer_checks as checks
+from tokenizer_checks import (
+    CODE_POINTS,
+    PIECES,
+    PRINTABLE,
+    SPECIALS,
+    bert,
+    lines,
+    random_rows,
+    with_stages,
+)
 
-
-def random_texts(count, seed, snippets=()):
-    rng = random.Random(seed)
-
-    def part():
-        if rng.random() < 0.4:
-            return rng.choice([*SNIPPETS, *snippets * 3])
-        anywhere = [(0x400, 0xD800), (0xE000, 0x20000), (0x20000, 0x110000)]
-        return chr(rng.randrange(*rng.choice(BLOCKS * 3 + anywhere)))
-
-    return ["".join(part() for _ in range(rng.randrange(16))) for _ in range(count)]
-
-
-def random_rows(count, seed, snippets=()):
-    texts = random_texts(count, seed, snippets)
-    return [(text,) for text in texts] + list(zip(texts[::8], texts[1::8]))
-
-
-def bert(pieces=PIECES, specials=SPECIALS, **switches):
-    """What Transformers builds from a vocab.txt."""
-    _, unk, cls, sep, _ = specials
-    ids = {piece: index for index, piece in enumerate(pieces)}
-    reference = Tokenizer(models.WordPiece(ids, unk_token=unk))
-    reference.normalizer = norm.BertNormalizer(**switches)
-    reference.pre_tokenizer = pre.BertPreTokenizer()
-    reference.add_special_tokens(specials)
-    reference.post_processor = processors.BertProcessing((sep, ids[sep]), (cls, ids[cls]))
-    return reference
-
-
-def lines(pieces=PIECES):
-    return "".join(f"{piece}\n" for piece in pieces)
-
-
-@pytest.fixture
-def folder(tmp_path):
-    """folder({name: content}) writes text, bytes, a tokenizer or JSON, and gives the folder."""
-
-    def write(files):
-        root = tmp_path / "model"
-        root.mkdir(exist_ok=True)
-        for name, content in files.items():
-            data = content.to_str() if isinstance(content, Tokenizer) else content
-            data = data if isinstance(data, str | bytes) else json.dumps(data)
-            (root / name).write_bytes(data.encode() if isinstance(data, str) else data)
-        return root
-
-    return write
-
-
-@pytest.fixture
-def tokenize(onnxpress, tmp_path):
-    """tokenize(model, rows) gives what the program prints for each (text,) or (text, pair)."""
-
-    def run(model, rows, *options):
-        data = tmp_path / "rows.jsonl"
-        objects = (dict(zip(("text", "text_pair"), row)) for row in rows)
-        data.write_bytes(lines(json.dumps(o, ensure_ascii=False) for o in objects).encode())
-        output = onnxpress("tokenize", model, "--json", "--data", data, *options).stdout
-        results = [json.loads(line) for line in output.split("\n")[:-1]]
-        assert len(results) == len(rows)
-        return results
-
-    return run
-
-
-@pytest.fixture
-def compare(tokenize):
-    def check(model, reference, rows, *options):
-        for row, got in zip(rows, tokenize(model, rows, *options)):
-            want = reference.encode(*row)
-            assert got["ids"] == want.ids, ascii(row)
-            assert got["type_ids"] == want.type_ids, ascii(row)
-            assert list(map(tuple, got["offsets"])) == want.offsets, ascii(row)
-
-    return check
-
+compare, folder, tokenize = checks.compare, checks.folder, checks.tokenize
 
 NORMALIZERS = {
     "none": None,
@@ -146,6 +39,10 @@ NORMALIZERS = {
     "strip": norm.Strip(),
     "strip-left": norm.Strip(right=False),
     "sequence": norm.Sequence([norm.NFKD(), norm.Sequence([norm.Lowercase()]), norm.NFC()]),
+    "nmt": norm.Nmt(),
+    "prepend": norm.Sequence([norm.Strip(), norm.Prepend("é-")]),
+    "replace": norm.Sequence([norm.Replace("e", "<é>"), norm.Replace("!?", "")]),
+    "replace-regex": norm.Replace(Regex(r" {2,}|\s+$|(?i:the)|[\h\s]-"), "_"),
 }
 BEHAVIORS = ["removed", "isolated", "merged_with_previous", "merged_with_next", "contiguous"]
 PRE_TOKENIZERS = {
@@ -157,26 +54,39 @@ PRE_TOKENIZERS = {
     "digits": pre.Digits(individual_digits=True),
     "sequence": pre.Sequence([pre.WhitespaceSplit(), pre.Digits(), pre.Punctuation()]),
     **{behavior: pre.Punctuation(behavior) for behavior in BEHAVIORS},
+    **{
+        f"split-{behavior}-{invert}": pre.Split(Regex(r"\s|[a-h]+|[[:upper:]]é"), behavior, invert)
+        for behavior in BEHAVIORS
+        for invert in (False, True)
+    },
+    "split-string": pre.Split(".", "isolated"),
+    "split-empty-matches": pre.Split(Regex("e*"), "merged_with_next"),
+    "delimiter": pre.CharDelimiterSplit("e"),
+    **{
+        f"metaspace-{scheme}-{split}": pre.Metaspace("é", scheme, split)
+        for scheme in ("always", "first", "never")
+        for split in (False, True)
+    },
+    "metaspace-words": pre.Sequence([pre.WhitespaceSplit(), pre.Metaspace("-", "first")]),
+    "bytes": pre.ByteLevel(add_prefix_space=False),
+    "bytes-prefix": pre.Sequence([pre.Digits(), pre.ByteLevel(add_prefix_space=True)]),
+    "bytes-whole": pre.ByteLevel(add_prefix_space=True, use_regex=False),
 }
 POST_PROCESSORS = {
     "none": None,
     "roberta": processors.RobertaProcessing(("[SEP]", 3), ("[CLS]", 2)),
     "roberta-no-prefix": processors.RobertaProcessing(("[SEP]", 3), ("[CLS]", 2), True, False),
     "roberta-untrimmed": processors.RobertaProcessing(("[SEP]", 3), ("[CLS]", 2), False),
+    "bytes": processors.ByteLevel(trim_offsets=True),
+    "sequence": processors.Sequence(
+        [processors.ByteLevel(), processors.BertProcessing(("[SEP]", 3), ("[CLS]", 2))]
+    ),
     "template": processors.TemplateProcessing(
         single="$A:1 two:2",
         pair="two $B:0 [SEP]:3 $A:1",
         special_tokens=[("[SEP]", 3), {"id": "two", "ids": [2, 4], "tokens": ["[CLS]", "[MASK]"]}],
     ),
 }
-
-
-def with_stages(reference, **stages):
-    """The package's setters do not all take None, so this goes through JSON."""
-    description = json.loads(reference.to_str())
-    for name, stage in stages.items():
-        description[name] = None if stage is None else json.loads(stage.__getstate__())
-    return Tokenizer.from_str(json.dumps(description))
 
 
 @pytest.mark.parametrize("name", NORMALIZERS)
@@ -189,6 +99,13 @@ def test_normalizer(compare, folder, name):
 def test_pre_tokenizer(compare, folder, name):
     reference = with_stages(bert(), normalizer=None, pre_tokenizer=PRE_TOKENIZERS[name])
     compare(folder({"tokenizer.json": reference}), reference, random_rows(1000, name))
+
+
+def test_word_characters_of_a_pattern_include_marks(compare, folder):
+    reference = with_stages(
+        bert(), normalizer=None, pre_tokenizer=pre.Split(Regex(r"\W"), "removed")
+    )
+    compare(folder({"tokenizer.json": reference}), reference, [("e\u0301a b_1-\u0f71",)])
 
 
 @pytest.mark.parametrize("name", POST_PROCESSORS)
@@ -221,20 +138,15 @@ def test_wordpiece_options(compare, folder, prefix, longest):
     compare(folder({"tokenizer.json": reference}), reference, rows)
 
 
-# All that Unicode has assigned, and the edges of the planes that are empty or private.
-CODE_POINTS = [*range(1, 0xD800), *range(0xE000, 0x20000), *range(0xE0000, 0xE0200)]
-CODE_POINTS += [c for c in range(0x20000, 0x110000) if c % 0x10000 in (0, 0xFFFD, 0xFFFE, 0xFFFF)]
-CODE_POINTS += [c for c in range(0x20000, 0x33500) if c % 16 in (0, 15) or 0x2F800 <= c < 0x2FA20]
-
-
 @pytest.mark.parametrize(
     ("normalizer", "pre_tokenizer"),
     [
         (norm.BertNormalizer(), pre.BertPreTokenizer()),
         (norm.Sequence([norm.NFKC(), norm.Lowercase()]), pre.Whitespace()),
         (norm.StripAccents(), pre.Sequence([pre.WhitespaceSplit(), pre.Digits()])),
+        (norm.Nmt(), pre.ByteLevel()),
     ],
-    ids=["bert", "nfkc", "strip-accents"],
+    ids=["bert", "nfkc", "strip-accents", "bytes"],
 )
 def test_every_code_point(compare, folder, normalizer, pre_tokenizer):
     """Each letter is a piece, with another id inside a word, so any difference shows."""
@@ -414,123 +326,3 @@ def test_convert_writes_a_tokenizer_json_that_the_package_loads(onnxpress, compa
     for reference in (written, bert(pieces)):
         compare(source, reference, random_rows(200, 0))
     compare(tmp_path / "out", written, random_rows(200, 0))
-
-
-HUB_MODELS = [
-    "google-bert/bert-base-uncased",
-    "google-bert/bert-base-multilingual-cased",
-    "sentence-transformers/all-mpnet-base-v2",
-]
-
-
-def hub_file(model, name):
-    from huggingface_hub import hf_hub_download
-
-    return Path(hf_hub_download(model, name))
-
-
-def hub_tokenizer(model):
-    reference = Tokenizer.from_file(str(hub_file(model, "tokenizer.json")))
-    reference.no_padding()
-    reference.no_truncation()
-    return reference
-
-
-def hub_files(model, source):
-    names = (source, "tokenizer_config.json", "config.json")
-    return {name: hub_file(model, name).read_bytes() for name in names}
-
-
-@pytest.mark.parametrize("source", ["tokenizer.json", "vocab.txt"])
-@pytest.mark.parametrize("model", HUB_MODELS)
-def test_hub_tokenizer(compare, folder, hub_model, model, source):
-    reference = hub_tokenizer(hub_model(model))
-    rows = random_rows(2000, model, ("<mask>", "</s>"))
-    if "mpnet" in model and source == "vocab.txt":
-        rows = [row[:1] for row in rows]  # Transformers gives a pair other type ids from this file.
-        rows = [row for row in rows if "<mask>" not in row[0]]  # Nor does it trim offsets.
-    compare(folder(hub_files(model, source)), reference, rows)
-
-
-def shared_texts(shared):
-    texts = []
-    for path in sorted((shared / "data").glob("*.*")):
-        for line in path.read_text(encoding="utf-8").split("\n"):
-            values = json.loads(line).values() if path.suffix == ".jsonl" and line else [line]
-            for value in values:
-                texts += [v for v in (value if isinstance(value, list) else [value]) if v == str(v)]
-    return list(dict.fromkeys([*texts, *(unicodedata.normalize("NFD", text) for text in texts)]))
-
-
-@pytest.mark.parametrize("model", HUB_MODELS[:2])
-def test_shared_data(compare, folder, hub_model, shared, model):
-    reference = hub_tokenizer(hub_model(model))
-    rows = [(text,) for text in shared_texts(shared)]
-    assert len(rows) > 1000
-    compare(folder(hub_files(model, "tokenizer.json")), reference, rows)
-
-
-def altered(**members):
-    description = json.loads(bert([*SPECIALS, "a"]).to_str())
-    model = description["model"] | members.pop("model", {})
-    return {"tokenizer.json": description | members | {"model": model}}
-
-
-def beside_vocab(name, content):
-    return {"vocab.txt": lines(), name: content}
-
-
-def configured(**settings):
-    return beside_vocab("tokenizer_config.json", settings)
-
-
-LFS_POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 231508\n"
-NO_SEP = {"type": "TemplateProcessing", "single": [{"SpecialToken": {"id": "[SEP]"}}]}
-BAD_FOLDERS = {
-    "has no tokenizer": {"config.json": {}},
-    "vocab.txt is empty": {"vocab.txt": ""},
-    "Git LFS": {"vocab.txt": LFS_POINTER},
-    "is not UTF-8 text: line 2": {"vocab.txt": b"[UNK]\ncaf\xe9\n"},
-    "holds a NUL": {"vocab.txt": "[UNK]\n".encode("utf-16-le")},
-    'has no line "[UNK]"': {"vocab.txt": "[UNK]\t0\na\t1\n"},
-    "give no cls_token": configured(cls_token=None),
-    "is BertJapaneseTokenizer": configured(tokenizer_class="BertJapaneseTokenizer"),
-    "is FunnelTokenizer": configured(tokenizer_class="FunnelTokenizer"),
-    "is BertweetTokenizer": beside_vocab("config.json", {"tokenizer_class": "BertweetTokenizer"}),
-    "model_type is esm": beside_vocab("config.json", {"model_type": "esm"}),
-    "model_type is roformer": altered() | {"config.json": {"model_type": "roformer"}},
-    "do_lower_case should be true or false": configured(do_lower_case="no"),
-    "model_max_length should be a whole number": configured(model_max_length="long"),
-    'should be "left" or "right"': configured(truncation_side="middle"),
-    'no valid id for "x"': configured(added_tokens_decoder={"one": {"content": "x"}}),
-    "added_tokens.json should be an object": beside_vocab("added_tokens.json", ["x"]),
-    "spiece.model is a kind of tokenizer that is not supported": {"spiece.model": b"\n\x01"},
-    "cut short": {"tokenizer.json": '{"model": {'},
-    'has no "model"': {"tokenizer.json": {}},
-    "model is BPE": {"tokenizer.json": {"model": {"vocab": {}, "merges": []}}},
-    "model is Unigram": altered(model={"type": "Unigram"}),
-    "lacks its piece for unknown words": altered(model={"unk_token": "<unk>"}),
-    'gives "a" no id': altered(model={"vocab": {"[UNK]": 0, "a": -1}}),
-    'gives "b" no id': altered(model={"vocab": {"[UNK]": 0, "b": 2**40}}),
-    "a piece with a NUL": altered(model={"vocab": {"[UNK]": 0, "a": 1, "a\0": 2}}),
-    "normalizer.normalizers[0] is Nmt": altered(
-        normalizer={"type": "Sequence", "normalizers": [{"type": "Nmt"}]}
-    ),
-    "pre_tokenizer is Metaspace": altered(pre_tokenizer={"type": "Metaspace"}),
-    "post_processor is ByteLevel": altered(post_processor={"type": "ByteLevel"}),
-    'has no "special_tokens"': altered(post_processor=NO_SEP),
-    "piece_normalizer is not supported": altered(piece_normalizer={"type": "PrefixSpace"}),
-    "version is 3.0": altered(version="3.0"),
-}
-
-
-@pytest.mark.parametrize("message", BAD_FOLDERS)
-def test_bad_folder(onnxpress, folder, message):
-    result = onnxpress("tokenize", folder(BAD_FOLDERS[message]), "a", status=1)
-    assert message in result.stderr
-    assert result.stdout == ""
-
-
-def test_text_that_is_not_utf8(onnxpress, folder):
-    result = onnxpress("tokenize", folder({"vocab.txt": lines()}), b"caf\xe9", status=1)
-    assert "UTF-8" in result.stderr

@@ -44,12 +44,13 @@ bool added_put(arena *memory, added_tokens *added, const vocabulary *v, added_to
            fail_memory(err);
 }
 
-/* NULL when memory runs out. */
-static const char *normalize(arena *scratch, const normalizer *steps, const char *content)
+/* NULL on failure. */
+static const char *normalize(arena *scratch, const normalizer *steps, const char *content,
+                             error *err)
 {
     letters text = {0};
     if (!letters_decode(scratch, content, strlen(content), &text) ||
-        !normalizer_apply(steps, scratch, &text))
+        !normalizer_apply(steps, scratch, &text, err))
         return NULL;
     uint8_t *bytes = arena_alloc(scratch, text.count + 1, 4);
     uint8_t *end = bytes;
@@ -58,11 +59,13 @@ static const char *normalize(arena *scratch, const normalizer *steps, const char
     return (const char *)bytes;
 }
 
-static bool index_token(arena *memory, added_tokens *added, const normalizer *steps, size_t place)
+static bool index_token(arena *memory, added_tokens *added, const normalizer *steps, size_t place,
+                        error *err)
 {
     const added_token *next = added->list.items[place];
     arena scratch = {0};
-    const char *key = next->normalized ? normalize(&scratch, steps, next->content) : next->content;
+    const char *key =
+        next->normalized ? normalize(&scratch, steps, next->content, err) : next->content;
     trie *keys = next->normalized ? &added->normalized : &added->raw;
     bool ok = key && (trie_get(keys, key) >= 0 || trie_put(memory, keys, key, (int32_t)place));
     arena_free(&scratch);
@@ -74,7 +77,8 @@ bool added_finish(arena *memory, added_tokens *added, const normalizer *steps, e
 {
     for (int special = 1; special >= 0; special--) {
         for (size_t i = 0; i < added->list.count; i++) {
-            if (added->list.items[i]->special == special && !index_token(memory, added, steps, i))
+            if (added->list.items[i]->special == special &&
+                !index_token(memory, added, steps, i, err))
                 return fail_memory(err);
         }
     }

@@ -162,10 +162,10 @@ static void decode_suffix(decoding *d, json stage)
 
 static void decode_replace(decoding *d, json stage)
 {
-    json pattern = json_need(stage, "pattern");
-    if (json_has(pattern, "Regex"))
-        json_complain(pattern, ERROR_UNSUPPORTED, "is a Regex, which is not supported here");
-    const char *old = json_as_string(json_need(pattern, "String"), "");
+    json either = json_need(stage, "pattern");
+    if (json_has(either, "Regex"))
+        json_complain(either, ERROR_UNSUPPORTED, "is a Regex, which is not supported here");
+    const char *old = json_as_string(json_need(either, "String"), "");
     const char *new = json_as_string(json_need(stage, "content"), "");
     for (size_t i = 0; i < d->pieces.count; i++)
         d->pieces.items[i] = replace(d, d->pieces.items[i], old, new);

@@ -60,7 +60,8 @@ static bool take_normalized(void *context, letters part, const added_token *foun
     const encoder *e = context;
     if (found)
         return take_added(e, part, found);
-    return pre_tokenizer_apply(&e->t->pre_tokenizer, part, take_word, context);
+    return pre_tokenizer_apply(&e->t->pre_tokenizer, e->out->scratch, part, take_word, context,
+                               e->out->err);
 }
 
 static bool take_raw(void *context, letters part, const added_token *found)
@@ -68,7 +69,7 @@ static bool take_raw(void *context, letters part, const added_token *found)
     const encoder *e = context;
     if (found)
         return take_added(e, part, found);
-    return normalizer_apply(&e->t->normalizer, e->out->scratch, &part) &&
+    return normalizer_apply(&e->t->normalizer, e->out->scratch, &part, e->out->err) &&
            added_split(&e->t->added, true, part, take_normalized, context);
 }
 
@@ -84,6 +85,7 @@ static bool encode_text(const tokenizer *t, text_span text, const char *name, to
         return fail(err, ERROR_INPUT, "%s is not UTF-8: it has the byte 0x%02X at offset %zu", name,
                     (unsigned char)text.bytes[valid], valid);
     out->text = text.bytes;
+    out->err = err;
     encoder e = {t, out};
     letters all = {0};
     return (letters_decode(out->scratch, text.bytes, text.length, &all) &&

@@ -5,6 +5,7 @@
 #include "os/file.h"
 #include "os/path.h"
 #include "tokenizer/describe.h"
+#include "tokenizer/files.h"
 #include "tokenizer/stages.h"
 #include "json/write.h"
 
@@ -61,23 +62,39 @@ static bool check_format(json root, error *err)
     return !failed(err);
 }
 
-static bool read_tokenizer_json(loader *l, const char *path)
+static json load_json(loader *l, const char *path)
 {
     arena file_memory = {0};
     size_t size = 0;
     const char *text = file_load(&file_memory, path, &size, l->err);
     text = text ? encoding_to_utf8(&file_memory, path, text, &size, l->err) : NULL;
-    bool has_nul = text && spells_nul(text, size);
-    if (text)
-        l->description = json_parse(&l->scratch, path, text, size, l->err);
+    json root = text ? json_parse(&l->scratch, path, text, size, l->err) : (json){0};
+    /* json-c ends a key at a NUL, which would give that piece's id to a shorter one. */
+    if (text && spells_nul(text, size))
+        error_set(l->err, ERROR_UNSUPPORTED, "%s has a piece with a NUL, which is not supported",
+                  path);
     arena_free(&file_memory);
+    return root;
+}
+
+static bool read_tokenizer_json(loader *l, const char *path)
+{
+    l->from_json = true;
+    l->description = load_json(l, path);
     if (!read_model(l) || !check_format(l->description, l->err))
         return false;
-    /* json-c ends a key at a NUL, which would give that piece's id to a shorter one. */
-    if (has_nul)
-        return fail(l->err, ERROR_UNSUPPORTED, "%s has a piece with a NUL, which is not supported",
-                    path);
+    /* A model may have been trained with another family's tokenizer. */
+    const tokenizer_family *family = l->settings.family;
+    if (family && l->settings.guessed &&
+        !text_equal(family_model_kind(family), l->t->model.kind->name))
+        l->settings.family = NULL;
     return add_tokens(l);
+}
+
+static describer describer_of(loader *l, const char *path)
+{
+    return (describer){&l->scratch,  &l->settings, path, &l->t->model.vocabulary,
+                       &l->t->added, l->err};
 }
 
 static bool read_vocab_txt(loader *l, const char *path)
@@ -90,78 +107,67 @@ static bool read_vocab_txt(loader *l, const char *path)
         vocabulary_drop_blank_end(v);
     if (!add_tokens(l))
         return false;
-    l->description = describe_wordpiece(&l->scratch, &l->settings, path, v, &l->t->added, l->err);
+    describer d = describer_of(l, path);
+    l->description = describe_wordpiece(&d);
     return read_model(l);
 }
 
-/* The files that can hold a vocabulary. The first that exists is the one used. */
-static const struct source {
-    const char *name;
-    const char *companion;                     /* a second file that belongs with it */
-    bool (*read)(loader *l, const char *path); /* NULL if that is not implemented */
-} sources[] = {
-    {"tokenizer.json", NULL, read_tokenizer_json},
-    {"vocab.txt", NULL, read_vocab_txt},
-    {"vocab.json", "merges.txt"},
-    {"sentencepiece.bpe.model"},
-    {"spiece.model"},
-    {"spm.model"},
-    {"tokenizer.model"},
-};
-
-static bool gather_file(arena *memory, file_finder *find, void *context, const char *name,
-                        string_list *names, error *err)
+static bool read_vocab_json(loader *l, const char *path, const char *folder)
 {
-    bool found = false;
-    if (failed(err) || !find(context, name, &found, err) || !found)
+    const char *merges = path_join(&l->scratch, folder, "merges.txt");
+    if (!merges)
+        return fail_memory(l->err);
+    if (!path_is_file(merges))
+        return fail(l->err, ERROR_UNSUPPORTED, "%s is not supported without a merges.txt", path);
+    json pieces = load_json(l, path);
+    if (!vocabulary_read_object(l->memory, &l->t->model.vocabulary, pieces, l->err) ||
+        !add_tokens(l))
         return false;
-    return array_push(memory, names, name) || fail_memory(err);
+    describer d = describer_of(l, path);
+    l->description = describe_byte_level(&d, merges);
+    return read_model(l);
 }
 
-bool tokenizer_gather(arena *memory, file_finder *find, void *context, string_list *names,
-                      bool *complete, error *err)
+static bool read_sentencepiece(loader *l, const char *path)
 {
-    static const char *const settings[] = {"tokenizer_config.json", "special_tokens_map.json",
-                                           "added_tokens.json"};
-    *complete = false;
-    for (size_t i = 0; i < COUNT_OF(sources) && !*complete; i++) {
-        *complete = gather_file(memory, find, context, sources[i].name, names, err);
-        if (*complete && sources[i].companion)
-            gather_file(memory, find, context, sources[i].companion, names, err);
+    vocabulary *v = &l->t->model.vocabulary;
+    sentencepiece model = {0};
+    if (!sentencepiece_read(l->memory, &l->scratch, path, l->settings.family->recipe, v, &model,
+                            l->err) ||
+        !add_tokens(l))
+        return false;
+    for (size_t i = 0; i < model.reserved.count; i++) {
+        if (!map_get(&l->t->added.by_content, model.reserved.items[i].content))
+            added_put(l->memory, &l->t->added, v, model.reserved.items[i], l->err);
     }
-    for (size_t i = 0; i < COUNT_OF(settings); i++)
-        gather_file(memory, find, context, settings[i], names, err);
-    return !failed(err);
+    describer d = describer_of(l, path);
+    l->description = describe_sentencepiece(&d, &model);
+    return read_model(l);
 }
 
 static bool read_source(loader *l, const char *folder)
 {
-    for (const struct source *source = sources; source < sources + COUNT_OF(sources); source++) {
-        const char *path = path_join(&l->scratch, folder, source->name);
-        if (!path)
-            return fail_memory(l->err);
-        if (!path_is_file(path))
-            continue;
-        if (!source->read)
-            return fail(l->err, ERROR_UNSUPPORTED,
-                        "%s is a kind of tokenizer that is not supported"
-                        "\nSupported: WordPiece, from tokenizer.json or vocab.txt.",
-                        path);
-        l->from_json = source->read == read_tokenizer_json;
-        return settings_read(&l->scratch, folder, l->from_json, &l->settings, l->err) &&
-               source->read(l, path);
+    const char *name = files_choose(&l->scratch, folder, &l->settings, l->err);
+    const char *path = name ? path_join(&l->scratch, folder, name) : NULL;
+    if (!path)
+        return fail_memory(l->err); /* unless there is an error already */
+    if (text_equal(name, "tokenizer.json"))
+        return read_tokenizer_json(l, path);
+    switch (l->settings.family->recipe) {
+    case RECIPE_WORDPIECE:
+        return read_vocab_txt(l, path);
+    case RECIPE_BYTE_LEVEL:
+        return read_vocab_json(l, path, folder);
+    default:
+        return read_sentencepiece(l, path);
     }
-    return fail(l->err, ERROR_NOT_FOUND,
-                "%s has no tokenizer: neither tokenizer.json nor vocab.txt is there\n"
-                "Save the tokenizer beside the model, with its save_pretrained.",
-                folder);
 }
 
 static bool read_stages(loader *l)
 {
     tokenizer *t = l->t;
     json root = l->description;
-    settings_override_normalizer(&l->settings, json_get(root, "normalizer"));
+    settings_override(&l->settings, root);
     return normalizer_read(l->memory, &t->normalizer, json_get(root, "normalizer"), l->err) &&
            pre_tokenizer_read(l->memory, &t->pre_tokenizer, json_get(root, "pre_tokenizer"),
                               l->err) &&

@@ -1,5 +1,7 @@
 #include "tokenizer/normalizer.h"
 
+#include <string.h>
+
 #include "tokenizer/kind.h"
 
 enum { DOTTED_CAPITAL_I = 0x130, COMBINING_DOT = 0x307 };
@@ -92,6 +94,58 @@ static bool strip(const normalizer_step *step, arena *scratch, letters *text)
     return true;
 }
 
+/* SentencePiece's cleaning for translation: it drops controls and makes some others spaces. */
+static bool clean_nmt(const normalizer_step *step, arena *scratch, letters *text)
+{
+    (void)step, (void)scratch;
+    size_t kept = 0;
+    for (size_t i = 0; i < text->count; i++) {
+        letter next = text->items[i];
+        uint32_t c = next.code;
+        if (c == '\t' || c == '\n' || c == '\f' || c == '\r' || c == 0x1680 ||
+            (c >= 0x200B && c <= 0x200F) || c == 0x2028 || c == 0x2029 || c == 0x2581 ||
+            c == 0xFEFF || c == 0xFFFD)
+            text->items[kept++] = letter_replace(next, ' ');
+        else if (c == 0 || (c >= ' ' && c != 0x7F && c != 0x8F && c != 0x9F))
+            text->items[kept++] = next;
+    }
+    text->count = kept;
+    return true;
+}
+
+static bool map_chars(const normalizer_step *step, arena *scratch, letters *text)
+{
+    return charsmap_apply(step->table, scratch, text);
+}
+
+static bool prepend(const normalizer_step *step, arena *scratch, letters *text)
+{
+    return letters_prepend(scratch, step->content, text);
+}
+
+/* What is put in stands for the last letter of the match. */
+static bool replace(const normalizer_step *step, arena *scratch, letters *text, error *err)
+{
+    segment_list parts = {0};
+    if (!pattern_cut(step->replaced, scratch, *text, &parts, err))
+        return false;
+    if (parts.count == 1 && !parts.items[0].matches)
+        return true;
+    letters made = {arena_new(scratch, letter, text->count + parts.count * step->content.count), 0};
+    if (!made.items)
+        return fail_memory(err);
+    letter start = {.from = text->items[0].from, .to = text->items[0].from};
+    for (const segment *part = parts.items; part < parts.items + parts.count; part++) {
+        letter last = part->end > 0 ? text->items[part->end - 1] : start;
+        for (size_t i = 0; part->matches && i < step->content.count; i++)
+            made.items[made.count++] = letter_moved(step->content.items[i], last);
+        for (size_t i = part->start; !part->matches && i < part->end; i++)
+            made.items[made.count++] = text->items[i];
+    }
+    *text = made;
+    return true;
+}
+
 static bool add(arena *memory, normalizer *steps, normalizer_step step, error *err)
 {
     return array_push(memory, steps, step) || fail_memory(err);
@@ -125,6 +179,33 @@ static bool read_strip(arena *memory, normalizer *steps, json stage, error *err)
     return add(memory, steps, step, err) && !failed(err);
 }
 
+static bool add_with_content(arena *memory, normalizer *steps, normalizer_step step, json content,
+                             error *err)
+{
+    const char *text = json_as_string(content, "");
+    if (!letters_decode(memory, text, strlen(text), &step.content))
+        return fail_memory(err);
+    return !failed(err) && add(memory, steps, step, err);
+}
+
+static bool read_prepend(arena *memory, normalizer *steps, json stage, error *err)
+{
+    return add_with_content(memory, steps, (normalizer_step){prepend}, json_need(stage, "prepend"),
+                            err);
+}
+
+static bool read_replace(arena *memory, normalizer *steps, json stage, error *err)
+{
+    normalizer_step step = {.replaced = pattern_read(memory, json_need(stage, "pattern"), err)};
+    return add_with_content(memory, steps, step, json_need(stage, "content"), err);
+}
+
+static bool read_precompiled(arena *memory, normalizer *steps, json stage, error *err)
+{
+    const charsmap *table = charsmap_read(memory, json_need(stage, "precompiled_charsmap"), err);
+    return table && add(memory, steps, (normalizer_step){map_chars, .table = table}, err);
+}
+
 static bool read_sequence(arena *memory, normalizer *steps, json stage, error *err)
 {
     json members = json_need(stage, "normalizers");
@@ -145,6 +226,10 @@ static const struct normalizer_kind {
     {"NFD", .step = {to_form, FORM_NFD}},
     {"NFKC", .step = {to_form, FORM_NFKC}},
     {"NFKD", .step = {to_form, FORM_NFKD}},
+    {"Nmt", .step = {clean_nmt}},
+    {"Precompiled", read_precompiled},
+    {"Prepend", read_prepend},
+    {"Replace", read_replace},
     {"Sequence", read_sequence},
     {"Strip", read_strip},
     {"StripAccents", .step = {drop, TRAIT_MARK}},
@@ -160,11 +245,13 @@ bool normalizer_read(arena *memory, normalizer *steps, json stage, error *err)
     return kind->read ? kind->read(memory, steps, stage, err) : add(memory, steps, kind->step, err);
 }
 
-bool normalizer_apply(const normalizer *steps, arena *scratch, letters *text)
+bool normalizer_apply(const normalizer *steps, arena *scratch, letters *text, error *err)
 {
-    for (size_t i = 0; i < steps->count; i++) {
-        if (!steps->items[i].apply(&steps->items[i], scratch, text))
-            return false;
+    for (size_t i = 0; i < steps->count && text->count > 0; i++) {
+        const normalizer_step *step = &steps->items[i];
+        if (!(step->replaced ? replace(step, scratch, text, err)
+                             : step->apply(step, scratch, text)))
+            return fail_memory(err);
     }
     return true;
 }

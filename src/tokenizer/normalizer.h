@@ -1,13 +1,16 @@
 /* Normalisers. Whatever tokenizer.json nests becomes one flat list of steps. */
 #pragma once
 
-#include "tokenizer/unicode.h"
-#include "json/json.h"
+#include "tokenizer/charsmap.h"
+#include "tokenizer/pattern.h"
 
 typedef struct normalizer_step {
     /* Changes the letters in place, or points `text` at new ones. False when memory runs out. */
     bool (*apply)(const struct normalizer_step *step, arena *scratch, letters *text);
     uint32_t option;
+    letters content;         /* what it puts into the text */
+    const pattern *replaced; /* if set, `content` replaces its matches, and there is no `apply` */
+    const charsmap *table;
 } normalizer_step;
 
 /* Start from {0}, which changes nothing. */
@@ -15,5 +18,4 @@ typedef ARRAY(normalizer_step) normalizer;
 
 bool normalizer_read(arena *memory, normalizer *steps, json stage, error *err);
 
-/* False when memory runs out. */
-bool normalizer_apply(const normalizer *steps, arena *scratch, letters *text);
+bool normalizer_apply(const normalizer *steps, arena *scratch, letters *text, error *err);

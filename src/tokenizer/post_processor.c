@@ -52,10 +52,21 @@ static bool read_bert(arena *memory, post_processor *post, json stage, error *er
     return add_both(memory, post, slots, 3, COUNT_OF(slots), err);
 }
 
+static bool read_trimming(arena *memory, post_processor *post, json stage, error *err)
+{
+    (void)memory;
+    if (!json_as_bool(json_get(stage, "trim_offsets"), true))
+        return !failed(err);
+    if (post->trim_offsets)
+        json_complain(stage, ERROR_UNSUPPORTED, "trims offsets again, which is not supported");
+    post->trim_offsets = true;
+    post->keep_prefix_space = json_as_bool(json_get(stage, "add_prefix_space"), true);
+    return !failed(err);
+}
+
 static bool read_roberta(arena *memory, post_processor *post, json stage, error *err)
 {
-    post->trim_offsets = json_as_bool(json_get(stage, "trim_offsets"), true);
-    post->keep_prefix_space = json_as_bool(json_get(stage, "add_prefix_space"), true);
+    read_trimming(memory, post, stage, err);
     template_slot cls = special_slot(stage, "cls", 0);
     template_slot sep = special_slot(stage, "sep", 0);
     template_slot slots[] = {cls, text_slot(0, 0), sep, sep, text_slot(1, 0), sep};
@@ -114,23 +125,40 @@ static bool read_template(arena *memory, post_processor *post, json stage, error
            read_slots(memory, &post->pair, stage, true, err);
 }
 
+static bool read_stage(arena *memory, post_processor *post, json stage, error *err);
+
+static bool read_sequence(arena *memory, post_processor *post, json stage, error *err)
+{
+    json members = json_need(stage, "processors");
+    for (size_t i = 0; i < json_count(members) && !failed(err); i++)
+        read_stage(memory, post, json_at(members, i), err);
+    return !failed(err);
+}
+
 static const struct post_processor_kind {
     const char *name;
     bool (*read)(arena *memory, post_processor *post, json stage, error *err);
+    bool is_template;
 } kinds[] = {
-    {"BertProcessing", read_bert},
-    {"RobertaProcessing", read_roberta},
-    {"TemplateProcessing", read_template},
+    {"BertProcessing", read_bert, true},         {"ByteLevel", read_trimming},
+    {"RobertaProcessing", read_roberta, true},   {"Sequence", read_sequence},
+    {"TemplateProcessing", read_template, true},
 };
+
+static bool read_stage(arena *memory, post_processor *post, json stage, error *err)
+{
+    const struct post_processor_kind *kind = kind_of(kinds, stage);
+    if (kind && kind->is_template && post->single.count > 0)
+        json_complain(stage, ERROR_UNSUPPORTED, "is a second template, which is not supported");
+    return kind && !failed(err) && kind->read(memory, post, stage, err);
+}
 
 bool post_processor_read(arena *memory, post_processor *post, json stage, error *err)
 {
-    if (!json_present(stage)) {
-        template_slot slots[] = {text_slot(0, 0), text_slot(1, 1)};
-        return add_both(memory, post, slots, 1, COUNT_OF(slots), err);
-    }
-    const struct post_processor_kind *kind = kind_of(kinds, stage);
-    return kind && kind->read(memory, post, stage, err);
+    if (json_present(stage) && !read_stage(memory, post, stage, err))
+        return false;
+    template_slot plain[] = {text_slot(0, 0), text_slot(1, 1)};
+    return post->single.count > 0 || add_both(memory, post, plain, 1, COUNT_OF(plain), err);
 }
 
 size_t post_processor_extra(const post_processor *post, bool paired)

@@ -1,11 +1,17 @@
 #include "tokenizer/pre_tokenizer.h"
 
+#include <string.h>
+
+#include "base/utf8.h"
+#include "tokenizer/byte_level.h"
 #include "tokenizer/kind.h"
 
 typedef struct word_flow {
     const pre_tokenizer *steps;
     word_taker *take;
     void *context;
+    arena *scratch;
+    error *err;
 } word_flow;
 
 static bool pass_on(const word_flow *flow, const pre_tokenizer_step *step, letters word)
@@ -16,18 +22,18 @@ static bool pass_on(const word_flow *flow, const pre_tokenizer_step *step, lette
     return next->split(flow, next, word);
 }
 
-/* Whether a word ends between two letters, given which of them are delimiters. */
+/* Whether a word ends between two letters or segments, given which of them are delimiters. */
 static bool cuts_between(delimiter_rule rule, bool before, bool after)
 {
     switch (rule) {
     case DELIMITER_ENDS_WORD:
-        return before;
+        return before || !after;
     case DELIMITER_STARTS_WORD:
-        return after;
+        return after || !before;
     case DELIMITER_RUNS:
         return before != after;
     default:
-        return before || after;
+        return true;
     }
 }
 
@@ -48,11 +54,74 @@ static bool split_at_trait(const word_flow *flow, const pre_tokenizer_step *step
     return true;
 }
 
+static bool split_at_pattern(const word_flow *flow, const pre_tokenizer_step *step, letters text)
+{
+    segment_list parts = {0};
+    if (!pattern_cut(step->pattern, flow->scratch, text, &parts, flow->err))
+        return false;
+    size_t start = 0;
+    for (size_t i = 0; i < parts.count; i++) {
+        bool before = parts.items[i].matches != step->inverted;
+        if (i + 1 < parts.count &&
+            !cuts_between(step->rule, before, parts.items[i + 1].matches != step->inverted))
+            continue;
+        letters word = letters_slice(text, start, parts.items[i].end);
+        bool removed = before && step->rule == DELIMITER_REMOVED;
+        if (word.count > 0 && !removed && !pass_on(flow, step, word))
+            return false;
+        start = parts.items[i].end;
+    }
+    return true;
+}
+
+static bool add_prefix(const word_flow *flow, const pre_tokenizer_step *step, letters *text)
+{
+    letter mark = step->mark;
+    bool wanted =
+        step->prefix == PREFIX_ALWAYS || (step->prefix == PREFIX_FIRST && text->items[0].from == 0);
+    return !wanted || text->items[0].code == mark.code ||
+           letters_prepend(flow->scratch, (letters){&mark, 1}, text);
+}
+
+static bool split_metaspace(const word_flow *flow, const pre_tokenizer_step *step, letters text)
+{
+    for (size_t i = 0; i < text.count; i++) {
+        if (text.items[i].code == ' ')
+            text.items[i] = letter_moved(step->mark, text.items[i]);
+    }
+    if (!add_prefix(flow, step, &text))
+        return false;
+    for (size_t start = 0, end = 1; start < text.count; start = end++) {
+        while (end < text.count && (step->whole || text.items[end].code != step->mark.code))
+            end++;
+        if (!pass_on(flow, step, letters_slice(text, start, end)))
+            return false;
+    }
+    return true;
+}
+
+static bool split_bytes(const word_flow *flow, const pre_tokenizer_step *step, letters text)
+{
+    if (!add_prefix(flow, step, &text))
+        return false;
+    while (text.count > 0) {
+        letters word = {text.items, step->whole ? text.count : byte_level_word_length(text)};
+        text = letters_slice(text, word.count, text.count);
+        if (!byte_level_spell(flow->scratch, &word) || !pass_on(flow, step, word))
+            return false;
+    }
+    return true;
+}
+
+static bool add(arena *memory, pre_tokenizer *steps, pre_tokenizer_step step, error *err)
+{
+    return !failed(err) && (array_push(memory, steps, step) || fail_memory(err));
+}
+
 static bool add_split(arena *memory, pre_tokenizer *steps, trait delimiters, delimiter_rule rule,
                       error *err)
 {
-    pre_tokenizer_step step = {split_at_trait, delimiters, rule};
-    return array_push(memory, steps, step) || fail_memory(err);
+    return add(memory, steps, (pre_tokenizer_step){split_at_trait, delimiters, rule}, err);
 }
 
 static bool read_whitespace_split(arena *memory, pre_tokenizer *steps, json stage, error *err)
@@ -74,7 +143,7 @@ static bool read_whitespace(arena *memory, pre_tokenizer *steps, json stage, err
            add_split(memory, steps, TRAIT_WORD, DELIMITER_RUNS, err);
 }
 
-static bool read_punctuation(arena *memory, pre_tokenizer *steps, json stage, error *err)
+static delimiter_rule read_behavior(json stage)
 {
     static const struct behavior {
         const char *name;
@@ -88,7 +157,57 @@ static bool read_punctuation(arena *memory, pre_tokenizer *steps, json stage, er
     };
     json name = json_get(stage, "behavior");
     const struct behavior *found = kind_named(behaviors, name, json_as_string(name, "Isolated"));
-    return found && add_split(memory, steps, TRAIT_PUNCTUATION, found->rule, err);
+    return found ? found->rule : DELIMITER_ISOLATED;
+}
+
+static bool read_punctuation(arena *memory, pre_tokenizer *steps, json stage, error *err)
+{
+    return add_split(memory, steps, TRAIT_PUNCTUATION, read_behavior(stage), err);
+}
+
+static bool read_split(arena *memory, pre_tokenizer *steps, json stage, error *err)
+{
+    pre_tokenizer_step step = {split_at_pattern, .rule = read_behavior(stage)};
+    step.pattern = pattern_read(memory, json_need(stage, "pattern"), err);
+    step.inverted = json_as_bool(json_get(stage, "invert"), false);
+    return add(memory, steps, step, err);
+}
+
+static bool read_delimiter(arena *memory, pre_tokenizer *steps, json stage, error *err)
+{
+    pre_tokenizer_step step = {split_at_pattern, .rule = DELIMITER_REMOVED};
+    step.pattern = pattern_read_literal(memory, json_need(stage, "delimiter"), err);
+    return add(memory, steps, step, err);
+}
+
+static bool read_byte_level(arena *memory, pre_tokenizer *steps, json stage, error *err)
+{
+    pre_tokenizer_step step = {split_bytes, .mark = letter_replace((letter){0}, ' ')};
+    if (json_as_bool(json_need(stage, "add_prefix_space"), false))
+        step.prefix = PREFIX_ALWAYS;
+    step.whole = !json_as_bool(json_get(stage, "use_regex"), true);
+    return add(memory, steps, step, err);
+}
+
+/* Older files have "add_prefix_space" in place of "prepend_scheme". */
+static bool read_metaspace(arena *memory, pre_tokenizer *steps, json stage, error *err)
+{
+    static const struct scheme {
+        const char *name;
+        prefix_rule rule;
+    } schemes[] = {{"always", PREFIX_ALWAYS}, {"first", PREFIX_FIRST}, {"never", PREFIX_NEVER}};
+    json name = json_get(stage, "prepend_scheme");
+    const struct scheme *found = kind_named(schemes, name, json_as_string(name, "always"));
+    json replacement = json_need(stage, "replacement");
+    const char *mark = json_as_string(replacement, "");
+    uint32_t code = 0;
+    if (!*mark || utf8_decode(mark, strlen(mark), &code) != strlen(mark))
+        json_complain(replacement, ERROR_INPUT, "should be one character");
+    pre_tokenizer_step step = {split_metaspace, .mark = letter_replace((letter){0}, code)};
+    if (found && json_as_bool(json_get(stage, "add_prefix_space"), true))
+        step.prefix = found->rule;
+    step.whole = !json_as_bool(json_get(stage, "split"), true);
+    return add(memory, steps, step, err);
 }
 
 static bool read_digits(arena *memory, pre_tokenizer *steps, json stage, error *err)
@@ -109,9 +228,16 @@ static const struct pre_tokenizer_kind {
     const char *name;
     bool (*read)(arena *memory, pre_tokenizer *steps, json stage, error *err);
 } kinds[] = {
-    {"BertPreTokenizer", read_bert},   {"Digits", read_digits},
-    {"Punctuation", read_punctuation}, {"Sequence", read_sequence},
-    {"Whitespace", read_whitespace},   {"WhitespaceSplit", read_whitespace_split},
+    {"BertPreTokenizer", read_bert},
+    {"ByteLevel", read_byte_level},
+    {"CharDelimiterSplit", read_delimiter},
+    {"Digits", read_digits},
+    {"Metaspace", read_metaspace},
+    {"Punctuation", read_punctuation},
+    {"Sequence", read_sequence},
+    {"Split", read_split},
+    {"Whitespace", read_whitespace},
+    {"WhitespaceSplit", read_whitespace_split},
 };
 
 /* Steps call one another, so their number is the depth of the stack. */
@@ -127,12 +253,13 @@ bool pre_tokenizer_read(arena *memory, pre_tokenizer *steps, json stage, error *
     return !failed(err);
 }
 
-bool pre_tokenizer_apply(const pre_tokenizer *steps, letters text, word_taker *take, void *context)
+bool pre_tokenizer_apply(const pre_tokenizer *steps, arena *scratch, letters text, word_taker *take,
+                         void *context, error *err)
 {
     if (text.count == 0)
         return true;
     if (steps->count == 0)
         return take(context, text);
-    word_flow flow = {steps, take, context};
+    word_flow flow = {steps, take, context, scratch, err};
     return steps->items[0].split(&flow, &steps->items[0], text);
 }

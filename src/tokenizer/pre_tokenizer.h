@@ -2,8 +2,7 @@
  * no list of words is ever held, and a step may hand on letters of its own making. */
 #pragma once
 
-#include "tokenizer/unicode.h"
-#include "json/json.h"
+#include "tokenizer/pattern.h"
 
 /* Gets each word, in order and never empty. False stops the work. */
 typedef bool word_taker(void *context, letters word);
@@ -17,6 +16,9 @@ typedef enum delimiter_rule {
     DELIMITER_RUNS, /* neighbouring delimiters make one word */
 } delimiter_rule;
 
+/* Which of the texts that a step gets should start with its mark. */
+typedef enum prefix_rule { PREFIX_NEVER, PREFIX_FIRST, PREFIX_ALWAYS } prefix_rule;
+
 struct word_flow;
 
 typedef struct pre_tokenizer_step {
@@ -24,6 +26,11 @@ typedef struct pre_tokenizer_step {
                   letters text);
     uint32_t delimiters; /* a trait */
     delimiter_rule rule;
+    const pattern *pattern;
+    bool inverted; /* the delimiters are what the pattern does not match */
+    letter mark;   /* what stands for a space */
+    prefix_rule prefix;
+    bool whole; /* it rewrites the text, but does not cut it */
 } pre_tokenizer_step;
 
 /* Start from {0}, which takes the whole text for one word. */
@@ -31,4 +38,6 @@ typedef ARRAY(pre_tokenizer_step) pre_tokenizer;
 
 bool pre_tokenizer_read(arena *memory, pre_tokenizer *steps, json stage, error *err);
 
-bool pre_tokenizer_apply(const pre_tokenizer *steps, letters text, word_taker *take, void *context);
+/* False with `err` unset when memory runs out. */
+bool pre_tokenizer_apply(const pre_tokenizer *steps, arena *scratch, letters text, word_taker *take,
+                         void *context, error *err);

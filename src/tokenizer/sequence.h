@@ -13,6 +13,7 @@ typedef struct sequence_token {
 
 typedef struct token_sequence {
     arena *scratch;
+    error *err; /* a stage that fails and leaves it unset has run out of memory */
     const char *text;
     ARRAY(sequence_token) tokens;
     int32_t word; /* the number of the word being cut */

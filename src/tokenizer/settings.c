@@ -7,106 +7,13 @@
 #include "base/text.h"
 #include "json/write.h"
 
-static const char *const bert_classes[] = {"Bert",
-                                           "ConvBert",
-                                           "DistilBert",
-                                           "DPRContextEncoder",
-                                           "DPRQuestionEncoder",
-                                           "DPRReader",
-                                           "Electra",
-                                           "LayoutLM",
-                                           "Lxmert",
-                                           "MobileBert",
-                                           "Realm",
-                                           "RetriBert",
-                                           "SqueezeBert",
-                                           NULL};
-static const char *const bert_types[] = {"bert",          "convbert",   "distilbert",  "dpr",
-                                         "electra",       "ernie",      "layoutlm",    "lxmert",
-                                         "megatron-bert", "mobilebert", "nezha",       "qdqbert",
-                                         "realm",         "retribert",  "squeezebert", NULL};
-static const char *const mpnet_classes[] = {"MPNet", NULL};
-static const char *const mpnet_types[] = {"mpnet", NULL};
-
-/* The first is assumed for a vocab.txt about which nothing is said. */
-static const tokenizer_family families[] = {
-    {bert_classes, bert_types, NULL, NULL, "[UNK]", "[SEP]", "[PAD]", "[CLS]", "[MASK]"},
-    {mpnet_classes, mpnet_types, "<s>", "</s>", "[UNK]", "</s>", "<pad>", "<s>", "<mask>",
-     .mask_takes_space = true, .keeps_chinese = true, .two_separators = true},
-};
-
-/* These run Python code that no tokenizer.json describes, even where one lies beside them. */
-static const char *const python_classes[] = {"BertJapanese", "Bertweet", "CpmAnt",     "Esm",
-                                             "Flaubert",     "Phobert",  "ProphetNet", "RoCBert",
-                                             "RoFormer",     "Tapas",    "XLM",        NULL};
-static const char *const python_types[] = {
-    "cpmant", "esm", "flaubert", "prophetnet", "roc_bert", "roformer", "tapas", "xlm", NULL};
-
-static bool class_in(const char *name, const char *const *stems)
+bool settings_read(arena *scratch, const char *folder, tokenizer_settings *settings, error *err)
 {
-    for (; *stems; stems++) {
-        if (text_starts_with(name, *stems) &&
-            text_in(name + strlen(*stems), TEXTS("Tokenizer", "TokenizerFast")))
-            return true;
+    settings->config = json_load_optional(scratch, folder, "tokenizer_config.json", err);
+    if (!json_has(settings->config, "added_tokens_decoder")) {
+        settings->special_map = json_load_optional(scratch, folder, "special_tokens_map.json", err);
+        settings->added_ids = json_load_optional(scratch, folder, "added_tokens.json", err);
     }
-    return false;
-}
-
-static void choose_by_class(tokenizer_settings *s, json stated, bool has_tokenizer_json)
-{
-    const char *name = json_as_string(stated, "");
-    for (size_t i = 0; i < COUNT_OF(families); i++) {
-        if (class_in(name, families[i].classes)) {
-            s->family = &families[i];
-            return;
-        }
-    }
-    bool custom = json_present(json_get(s->config, "auto_map"));
-    if (!has_tokenizer_json || custom || class_in(name, python_classes))
-        json_complain(stated, ERROR_UNSUPPORTED, "is %s, which is not supported%s", name,
-                      custom || class_in(name, python_classes) ? "" : " without a tokenizer.json");
-}
-
-static void choose_by_model(tokenizer_settings *s, json stated, bool has_tokenizer_json)
-{
-    const char *name = json_as_string(stated, NULL);
-    if (!name) {
-        s->family = has_tokenizer_json ? NULL : &families[0];
-        return;
-    }
-    for (size_t i = 0; i < COUNT_OF(families); i++) {
-        if (text_in(name, families[i].model_types)) {
-            s->family = &families[i];
-            return;
-        }
-    }
-    if (!has_tokenizer_json || text_in(name, python_types))
-        json_complain(stated, ERROR_UNSUPPORTED,
-                      "is %s, whose own tokenizer is not supported\nIf the model uses BERT's, set "
-                      "\"tokenizer_class\": \"BertTokenizer\" in tokenizer_config.json.",
-                      name);
-}
-
-bool settings_read(arena *scratch, const char *folder, bool has_tokenizer_json,
-                   tokenizer_settings *settings, error *err)
-{
-    tokenizer_settings s = {0};
-    s.config = json_load_optional(scratch, folder, "tokenizer_config.json", err);
-    if (!json_has(s.config, "added_tokens_decoder")) {
-        s.special_map = json_load_optional(scratch, folder, "special_tokens_map.json", err);
-        s.added_ids = json_load_optional(scratch, folder, "added_tokens.json", err);
-    }
-    json stated = json_get(s.config, "tokenizer_class");
-    json model = {0};
-    if (!json_present(stated)) {
-        model = json_load_optional(scratch, folder, "config.json", err);
-        stated = json_get(model, "tokenizer_class");
-    }
-    if (json_present(stated))
-        choose_by_class(&s, stated, has_tokenizer_json);
-    else
-        choose_by_model(&s, json_get(model, "model_type"), has_tokenizer_json);
-    *settings = s;
     return !failed(err);
 }
 
@@ -114,7 +21,7 @@ bool settings_read(arena *scratch, const char *folder, bool has_tokenizer_json,
 static const char *const special_keys[] = {"bos_token", "eos_token", "unk_token", "sep_token",
                                            "pad_token", "cls_token", "mask_token"};
 
-static const char *default_special(const tokenizer_family *f, const char *key)
+static const char *default_special(const special_names *f, const char *key)
 {
     const char *defaults[] = {f->bos, f->eos, f->unk, f->sep, f->pad, f->cls, f->mask};
     for (size_t i = 0; i < COUNT_OF(special_keys); i++) {
@@ -131,9 +38,11 @@ static added_token special_token(const tokenizer_settings *s, const char *key)
     json value = json_get(source, key);
     added_token found = added_token_read(value, true);
     if (s->family && !json_has(source, key))
-        found.content = default_special(s->family, key);
+        found.content = default_special(&s->family->specials, key);
     if (s->family && json_kind_of(value) != JSON_OBJECT && text_equal(key, "mask_token"))
         found.lstrip = s->family->mask_takes_space;
+    if (s->family && json_kind_of(value) != JSON_OBJECT && text_equal(key, "unk_token"))
+        found.normalized = s->family->normalizes_unknown;
     return found;
 }
 
@@ -160,6 +69,7 @@ typedef struct adder {
     const vocabulary *vocabulary;
     ARRAY(added_token) specials;
     map special_names;
+    const tokenizer_settings *settings;
     error *err;
 } adder;
 
@@ -182,6 +92,18 @@ static void note_specials(adder *a, json several)
         note_special(a, added_token_read(json_at(several, i), true));
 }
 
+/* CamemBERT's class makes special tokens of the pieces that fairseq left unused. */
+static void note_placeholders(adder *a, const tokenizer_settings *s)
+{
+    static const char *const pieces[] = {"<s>NOTUSED", "</s>NOTUSED", "<unk>NOTUSED"};
+    if (!s->family || s->family->recipe != RECIPE_CAMEMBERT)
+        return;
+    for (size_t i = 0; i < COUNT_OF(pieces); i++) {
+        if (trie_get(&a->vocabulary->ids, pieces[i]) >= 0)
+            note_special(a, (added_token){pieces[i], .special = true});
+    }
+}
+
 static void add_if_new(adder *a, added_token wanted)
 {
     if (!map_get(&a->added->by_content, wanted.content))
@@ -193,6 +115,22 @@ static int compare_ids(const void *left, const void *right)
     const added_token *a = left;
     const added_token *b = right;
     return a->id != b->id ? (a->id > b->id) - (a->id < b->id) : strcmp(a->content, b->content);
+}
+
+/* Whether it is a special token by the class's default, which no file repeats. Transformers reads
+ * added_tokens.json before it knows the defaults. */
+static bool is_only_default(const tokenizer_settings *s, const char *content)
+{
+    bool is_default = false;
+    for (size_t i = 0; i < COUNT_OF(special_keys); i++) {
+        const char *key = special_keys[i];
+        if (!text_equal(settings_special(s, key), content))
+            continue;
+        if (json_has(s->special_map, key) || json_has(s->config, key))
+            return false;
+        is_default = true;
+    }
+    return is_default;
 }
 
 /* A member of added_tokens_decoder ("7": {"content": "x"}) or of added_tokens.json ("x": 7). */
@@ -210,7 +148,7 @@ static added_token read_numbered(const adder *a, json object, json_member m, boo
     }
     read.special |= map_get(&a->special_names, read.content) != NULL;
     if (!keyed_by_id)
-        read.normalized = !read.special;
+        read.normalized = !read.special || is_only_default(a->settings, read.content);
     if (id < 0 || id > INT32_MAX)
         json_complain(object, ERROR_INPUT, "has no valid id for \"%s\"", read.content);
     read.id = (int32_t)id;
@@ -240,12 +178,13 @@ bool settings_add_tokens(const tokenizer_settings *settings, arena *memory, adde
                          const vocabulary *v, error *err)
 {
     arena scratch = {0};
-    adder a = {memory, &scratch, added, v, .err = err};
+    adder a = {memory, &scratch, added, v, .settings = settings, .err = err};
     for (size_t i = 0; i < COUNT_OF(special_keys); i++)
         note_special(&a, special_token(settings, special_keys[i]));
     note_specials(&a, json_get(settings->config, "additional_special_tokens"));
     note_specials(&a, json_get(settings->special_map, "additional_special_tokens"));
     note_specials(&a, json_get(settings->config, "extra_special_tokens"));
+    note_placeholders(&a, settings);
 
     add_numbered(&a, json_get(settings->config, "added_tokens_decoder"), true);
     add_numbered(&a, settings->added_ids, false);
@@ -256,11 +195,13 @@ bool settings_add_tokens(const tokenizer_settings *settings, arena *memory, adde
     return !failed(err);
 }
 
-void settings_override_normalizer(const tokenizer_settings *settings, json stage)
+static bool is_kind(json stage, const char *type)
 {
-    if (!settings->family ||
-        !text_equal(json_as_string(json_get(stage, "type"), NULL), "BertNormalizer"))
-        return;
+    return text_equal(json_as_string(json_get(stage, "type"), NULL), type);
+}
+
+static void override_normalizer(const tokenizer_settings *settings, json stage)
+{
     json config = settings->config;
     json_put_bool(stage, "lowercase", json_as_bool(json_get(config, "do_lower_case"), true));
     if (!settings->family->keeps_chinese || !json_has(stage, "handle_chinese_chars"))
@@ -271,6 +212,27 @@ void settings_override_normalizer(const tokenizer_settings *settings, json stage
         json_put_bool(stage, "strip_accents", json_as_bool(strip, false));
     else
         json_put_null(stage, "strip_accents");
+}
+
+void settings_override(const tokenizer_settings *settings, json description)
+{
+    const tokenizer_family *family = settings->family;
+    json stage = json_get(description, "normalizer");
+    if (family && family->recipe == RECIPE_WORDPIECE && is_kind(stage, "BertNormalizer"))
+        override_normalizer(settings, stage);
+
+    bool prefix_space = json_as_bool(json_get(settings->config, "add_prefix_space"), false);
+    stage = json_get(description, "pre_tokenizer");
+    if (!settings->bare && is_kind(stage, "ByteLevel"))
+        json_put_bool(stage, "add_prefix_space", prefix_space);
+
+    stage = json_get(description, "post_processor");
+    if (family && family->layout == LAYOUT_ROBERTA &&
+        (is_kind(stage, "RobertaProcessing") || is_kind(stage, "ByteLevel"))) {
+        json_put_bool(stage, "trim_offsets",
+                      json_as_bool(json_get(settings->config, "trim_offsets"), true));
+        json_put_bool(stage, "add_prefix_space", prefix_space);
+    }
 }
 
 size_t settings_max_length(const tokenizer_settings *settings)

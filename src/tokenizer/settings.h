@@ -3,28 +3,20 @@
 #pragma once
 
 #include "tokenizer/added.h"
-
-/* What a class of Transformers does by default. */
-typedef struct tokenizer_family {
-    const char *const *classes; /* without "Tokenizer" and "Fast" */
-    const char *const *model_types;
-    const char *bos, *eos, *unk, *sep, *pad, *cls, *mask;
-    bool mask_takes_space;
-    bool keeps_chinese;  /* tokenize_chinese_chars does not override tokenizer.json */
-    bool two_separators; /* between the texts of a pair */
-} tokenizer_family;
+#include "tokenizer/family.h"
 
 /* Everything here lives in the arena that it was read into. */
 typedef struct tokenizer_settings {
     const tokenizer_family *family; /* NULL for a class that takes tokenizer.json as it is */
+    bool guessed;                   /* no class is stated */
+    bool bare;                      /* there is a tokenizer.json, and nothing else */
     json config;                    /* tokenizer_config.json */
     json special_map;               /* special_tokens_map.json, unless `config` replaces it */
     json added_ids;                 /* added_tokens.json, likewise */
 } tokenizer_settings;
 
-/* Refuses a class that would tokenize in a way of its own. */
-bool settings_read(arena *scratch, const char *folder, bool has_tokenizer_json,
-                   tokenizer_settings *settings, error *err);
+/* Reads the three files; files_choose supplies the rest. */
+bool settings_read(arena *scratch, const char *folder, tokenizer_settings *settings, error *err);
 
 /* The content of "unk_token" and its like; NULL if there is none. */
 const char *settings_special(const tokenizer_settings *settings, const char *key);
@@ -36,8 +28,8 @@ bool settings_claim_id(const tokenizer_settings *settings, size_t id);
 bool settings_add_tokens(const tokenizer_settings *settings, arena *memory, added_tokens *added,
                          const vocabulary *v, error *err);
 
-/* Overrides a BertNormalizer's switches, as BERT's classes do even to a tokenizer.json. */
-void settings_override_normalizer(const tokenizer_settings *settings, json stage);
+/* Sets the switches that Transformers overrides even in a tokenizer.json. */
+void settings_override(const tokenizer_settings *settings, json description);
 
 /* 0 if there is no limit. */
 size_t settings_max_length(const tokenizer_settings *settings);

@@ -57,7 +57,7 @@ bool tokenizer_save(const tokenizer *t, const char *path, error *err)
     if (ok) {
         buffer_append(&out, head, strlen(head) - strlen("\n}"));
         buffer_printf(&out, ",\n  \"model\": ");
-        ok = t->model.kind->write(&t->model, &scratch, &out, err);
+        subword_write(&t->model, &out);
         buffer_printf(&out, "\n}\n");
     }
     ok = ok && (!out.failed || fail_memory(err)) && file_save(path, out.data, out.size, err);

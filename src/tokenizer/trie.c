@@ -72,27 +72,38 @@ bool trie_put(arena *memory, trie *keys, const char *key, int32_t id)
     return true;
 }
 
-/* The last edge on the way to `key`. */
-static trie_edge follow(const trie *keys, const char *key)
+trie_node trie_step(const trie *keys, trie_node node, uint32_t code, int32_t *id)
 {
-    trie_edge edge = {.child = TRIE_ROOT, .id = -1};
-    while (*key) {
-        if (keys->edges)
-            edge = *find_edge(keys, edge.child, take_code(&key));
-        if (edge.child == TRIE_ROOT)
-            return (trie_edge){.child = TRIE_NOWHERE, .id = -1};
-    }
-    return edge;
+    const trie_edge *edge = keys->edges ? find_edge(keys, node, code) : NULL;
+    bool found = edge && edge->child != TRIE_ROOT;
+    *id = found ? edge->id : -1;
+    return found ? edge->child : TRIE_NOWHERE;
+}
+
+static trie_node follow(const trie *keys, trie_node node, const char *key, int32_t *id)
+{
+    *id = -1;
+    while (*key && node != TRIE_NOWHERE)
+        node = trie_step(keys, node, take_code(&key), id);
+    return node;
 }
 
 trie_node trie_walk(const trie *keys, const char *key)
 {
-    return follow(keys, key).child;
+    int32_t id = 0;
+    return follow(keys, TRIE_ROOT, key, &id);
+}
+
+int32_t trie_get_from(const trie *keys, trie_node node, const char *rest)
+{
+    int32_t id = 0;
+    follow(keys, node, rest, &id);
+    return id;
 }
 
 int32_t trie_get(const trie *keys, const char *key)
 {
-    return follow(keys, key).id;
+    return trie_get_from(keys, TRIE_ROOT, key);
 }
 
 size_t trie_longest(const trie *keys, trie_node node, letters text, int32_t *id)

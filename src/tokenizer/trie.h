@@ -19,8 +19,13 @@ bool trie_put(arena *memory, trie *keys, const char *key, int32_t id);
 /* The node that `key` leads to, or TRIE_NOWHERE. */
 trie_node trie_walk(const trie *keys, const char *key);
 
+/* The node after one more letter, or TRIE_NOWHERE. `*id` is that of the key that ends there, or -1.
+ */
+trie_node trie_step(const trie *keys, trie_node node, uint32_t code, int32_t *id);
+
 /* The length of the longest start of `text` that completes a key from `node`; 0 if none does. */
 size_t trie_longest(const trie *keys, trie_node node, letters text, int32_t *id);
 
 /* -1 if the key is absent. */
 int32_t trie_get(const trie *keys, const char *key);
+int32_t trie_get_from(const trie *keys, trie_node node, const char *rest);

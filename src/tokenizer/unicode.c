@@ -1,5 +1,6 @@
 #include "tokenizer/unicode.h"
 
+#include <string.h>
 #include <utf8proc.h>
 
 #include "base/checked.h"
@@ -57,6 +58,18 @@ bool letters_decode(arena *memory, const char *bytes, size_t length, letters *te
         at = end;
     }
     *text = (letters){items, count};
+    return true;
+}
+
+bool letters_prepend(arena *memory, letters start, letters *text)
+{
+    letter *items = arena_new(memory, letter, start.count + text->count);
+    if (!items)
+        return false;
+    for (size_t i = 0; i < start.count; i++)
+        items[i] = letter_moved(start.items[i], text->items[0]);
+    memcpy(items + start.count, text->items, text->count * sizeof(letter));
+    *text = (letters){items, start.count + text->count};
     return true;
 }
 

@@ -18,6 +18,10 @@ typedef enum trait {
     TRAIT_CAPITAL = 1 << 8,    /* lower-casing changes it */
     TRAIT_DECOMPOSES = 1 << 9, /* NFKD changes it */
     TRAIT_COMBINES = 1 << 10,  /* its combining class is not 0 */
+    TRAIT_LETTER = 1 << 11,    /* a regular expression's \p{L} */
+    TRAIT_NUMERAL = 1 << 12,   /* and its \p{N} */
+    TRAIT_EXTENDS = 1 << 13,   /* it joins the grapheme cluster before it */
+    TRAIT_PREPENDS = 1 << 14,  /* or the one after it */
 } trait;
 
 typedef struct letter {
@@ -45,11 +49,27 @@ static inline letter letter_replace(letter origin, uint32_t code)
     return (letter){code, unicode_traits(code), origin.from, origin.to};
 }
 
+/* The same, where the traits are already known. */
+static inline letter letter_moved(letter l, letter origin)
+{
+    return (letter){l.code, l.traits, origin.from, origin.to};
+}
+
+/* In bytes of UTF-8. */
+static inline uint32_t letter_size(letter l)
+{
+    return 1U + (l.code >= 0x80) + (l.code >= 0x800) + (l.code >= 0x10000);
+}
+
 /* The one-to-one lower case of a code point with TRAIT_CAPITAL. */
 uint32_t unicode_lower(uint32_t code);
 
 /* `bytes` is valid UTF-8 and shorter than 4 GiB. False when memory runs out. */
 bool letters_decode(arena *memory, const char *bytes, size_t length, letters *text);
+
+/* Points `text`, which is not empty, at a copy with `start` in front, whose letters stand for the
+ * same bytes as its first. False when memory runs out. */
+bool letters_prepend(arena *memory, letters start, letters *text);
 
 /* How many letters have any of `traits`. */
 size_t letters_count(letters text, uint32_t traits);

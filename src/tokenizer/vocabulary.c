@@ -1,5 +1,6 @@
 #include "tokenizer/vocabulary.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/checked.h"
@@ -26,7 +27,7 @@ static size_t line_length(const char *line, size_t *with_ending)
     return length;
 }
 
-static char *load_text(arena *memory, const char *path, error *err)
+char *vocabulary_load_text(arena *memory, const char *path, error *err)
 {
     arena scratch = {0};
     size_t size = 0;
@@ -45,7 +46,7 @@ static char *load_text(arena *memory, const char *path, error *err)
 
 bool vocabulary_read_lines(arena *memory, vocabulary *v, const char *path, error *err)
 {
-    char *text = load_text(memory, path, err);
+    char *text = vocabulary_load_text(memory, path, err);
     if (!text)
         return false;
     size_t step = 0;
@@ -116,9 +117,33 @@ bool vocabulary_read_object(arena *memory, vocabulary *v, json object, error *er
     return true;
 }
 
-static void write_string(buffer *out, const char *text)
+bool vocabulary_reserve_scored(arena *memory, vocabulary *v, size_t count, error *err)
 {
-    buffer_append(out, "\"", 1);
+    if (count > ID_LIMIT)
+        return fail(err, ERROR_INPUT, "the vocabulary has more than %d pieces", ID_LIMIT);
+    v->pieces = arena_new(memory, const char *, count);
+    v->scores = arena_new(memory, double, count);
+    return (v->pieces && v->scores) || fail_memory(err);
+}
+
+bool vocabulary_add_scored(arena *memory, vocabulary *v, const char *piece, double score)
+{
+    size_t id = v->size++;
+    v->distinct = v->size; /* the package counts repeats here */
+    v->pieces[id] = piece;
+    v->scores[id] = score;
+    return piece && trie_put(memory, &v->ids, piece, (int32_t)id);
+}
+
+int32_t vocabulary_byte_id(const vocabulary *v, uint8_t byte)
+{
+    char piece[8];
+    snprintf(piece, sizeof piece, "<0x%02X>", byte);
+    return trie_get(&v->ids, piece);
+}
+
+void vocabulary_write_escaped(const char *text, buffer *out)
+{
     for (; *text; text++) {
         if (*text == '"' || *text == '\\')
             buffer_printf(out, "\\%c", *text);
@@ -127,10 +152,8 @@ static void write_string(buffer *out, const char *text)
         else
             buffer_append(out, text, 1);
     }
-    buffer_append(out, "\"", 1);
 }
 
-/* Written directly: a JSON tree of a large vocabulary takes ten times the memory of its text. */
 void vocabulary_write_object(const vocabulary *v, buffer *out)
 {
     const char *separator = "";
@@ -138,9 +161,9 @@ void vocabulary_write_object(const vocabulary *v, buffer *out)
     for (size_t id = 0; id < v->size; id++) {
         if (!holds(v, id))
             continue;
-        buffer_printf(out, "%s\n      ", separator);
-        write_string(out, v->pieces[id]);
-        buffer_printf(out, ": %zu", id);
+        buffer_printf(out, "%s\n      \"", separator);
+        vocabulary_write_escaped(v->pieces[id], out);
+        buffer_printf(out, "\": %zu", id);
         separator = ",";
     }
     buffer_printf(out, "\n    }");

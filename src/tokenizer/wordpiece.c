@@ -1,8 +1,6 @@
 /* WordPiece: take the longest piece that fits, again and again (Wu et al. 2016, section 4.1). */
 #include "tokenizer/subword.h"
 
-#include "json/write.h"
-
 typedef struct wordpiece {
     int32_t unknown;
     const char *prefix;     /* of the pieces that continue a word */
@@ -54,26 +52,12 @@ bool wordpiece_cut(const subword_model *model, letters word, token_sequence *out
     return true;
 }
 
-static const char *quote(arena *scratch, const char *text, error *err)
-{
-    json holder = json_new_array(scratch, err);
-    json_put_string(holder, NULL, text);
-    return json_print(scratch, json_at(holder, 0), JSON_ONE_LINE);
-}
-
-bool wordpiece_write(const subword_model *model, arena *scratch, buffer *out, error *err)
+void wordpiece_write(const subword_model *model, buffer *out)
 {
     const wordpiece *state = model->state;
-    const char *unknown = quote(scratch, model->vocabulary.pieces[state->unknown], err);
-    const char *prefix = quote(scratch, state->prefix, err);
-    if (!unknown || !prefix)
-        return false;
+    subword_write_text(out, "unk_token", model->vocabulary.pieces[state->unknown]);
+    subword_write_text(out, "continuing_subword_prefix", state->prefix);
     buffer_printf(out,
-                  "{\n    \"type\": \"WordPiece\",\n    \"unk_token\": %s,\n"
-                  "    \"continuing_subword_prefix\": %s,\n"
-                  "    \"max_input_chars_per_word\": %zu,\n    \"vocab\": ",
-                  unknown, prefix, state->longest_word);
+                  "    \"max_input_chars_per_word\": %zu,\n    \"vocab\": ", state->longest_word);
     vocabulary_write_object(&model->vocabulary, out);
-    buffer_printf(out, "\n  }");
-    return true;
 }

@@ -154,7 +154,7 @@ SCRATCH_TEST(errors_tell_absent_from_unsupported)
 {
     assert_null(tokenizer_load(&s->memory, ".", &s->err));
     scratch_expect(s, ERROR_NOT_FOUND, "has no tokenizer");
-    scratch_write(s, "vocab.json", "{}");
+    scratch_write(s, "vocab.json", "{}"); /* without its merges.txt */
     assert_null(tokenizer_load(&s->memory, ".", &s->err));
     scratch_expect(s, ERROR_UNSUPPORTED, "vocab.json");
     scratch_write(s, "vocab.txt", vocab);
@@ -185,13 +185,15 @@ static void expect_gathered(scratch *s, const char *const *present, const char *
     buffer_free(&out);
 }
 
-SCRATCH_TEST(only_one_vocabulary_is_gathered)
+SCRATCH_TEST(vocabularies_are_gathered_unless_there_is_a_tokenizer_json)
 {
     expect_gathered(s, TEXTS("vocab.txt", "tokenizer.json", "tokenizer_config.json"),
                     "tokenizer.json, tokenizer_config.json", true);
     expect_gathered(s, TEXTS("vocab.txt", "added_tokens.json"), "vocab.txt, added_tokens.json",
                     true);
     expect_gathered(s, TEXTS("merges.txt", "vocab.json"), "vocab.json, merges.txt", true);
+    expect_gathered(s, TEXTS("bpe.codes", "vocab.txt", "spm.model"),
+                    "vocab.txt, bpe.codes, spm.model", true);
     expect_gathered(s, TEXTS("special_tokens_map.json"), "special_tokens_map.json", false);
 }
 
@@ -208,7 +210,7 @@ int main(void)
         scratch_test(wordpiece_decodes),
         scratch_test(what_is_saved_loads_alike),
         scratch_test(errors_tell_absent_from_unsupported),
-        scratch_test(only_one_vocabulary_is_gathered),
+        scratch_test(vocabularies_are_gathered_unless_there_is_a_tokenizer_json),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,174 @@
+/* The map is the size of a trie in bytes, the trie, and the replacements, each ending in a NUL. The
+ * trie is a double array of 32-bit units over UTF-8 bytes; all numbers are little-endian.
+ *
+ * This follows the `tokenizers` package, not SentencePiece: it looks up each grapheme cluster of
+ * under 6 bytes, or else each of its letters, and the shortest key that fits replaces the whole. */
+#include "tokenizer/charsmap.h"
+
+#include <limits.h>
+#include <openssl/evp.h>
+#include <string.h>
+#include <utf8proc.h>
+
+#include "base/checked.h"
+#include "base/utf8.h"
+
+enum { LONGEST_CLUSTER = 5, ZERO_WIDTH_JOINER = 0x200D };
+
+struct charsmap {
+    const uint8_t *units;
+    size_t unit_count;
+    const char *replacements;
+    size_t replacements_size;
+};
+
+static uint32_t number_at(const uint8_t *b)
+{
+    return b[0] | (uint32_t)b[1] << 8 | (uint32_t)b[2] << 16 | (uint32_t)b[3] << 24;
+}
+
+const charsmap *charsmap_read(arena *memory, json encoded, error *err)
+{
+    const char *text = json_as_string(encoded, "");
+    size_t length = min_size(strlen(text), INT_MAX);
+    charsmap *table = arena_new(memory, charsmap, 1);
+    uint8_t *bytes = arena_alloc(memory, length / 4 * 3 + 4, 1); /* so it ends in a NUL */
+    if (!table || !bytes)
+        return no_memory(err);
+    int size = EVP_DecodeBlock(bytes, (const uint8_t *)text, (int)length);
+    size_t trie_size = number_at(bytes);
+    if (size >= 4 && trie_size <= (size_t)size - 4) {
+        *table = (charsmap){bytes + 4, trie_size / 4, (const char *)bytes + 4 + trie_size,
+                            (size_t)size - 4 - trie_size};
+        if (utf8_valid_length(table->replacements, table->replacements_size) ==
+            table->replacements_size)
+            return table;
+    }
+    json_complain(encoded, ERROR_INPUT, "is not a character map of SentencePiece");
+    return NULL;
+}
+
+/* 0, which no byte of a key leads to, outside the trie. */
+static uint32_t unit_at(const charsmap *table, size_t at)
+{
+    return at < table->unit_count ? number_at(table->units + 4 * at) : 0;
+}
+
+static uint32_t offset_of(uint32_t unit)
+{
+    return unit >> 10 << (unit & 1U << 9 ? 8 : 0);
+}
+
+/* NULL if no key starts `part`, or it is too long. */
+static const char *look_up(const charsmap *table, letters part)
+{
+    uint8_t key[LONGEST_CLUSTER + 4];
+    size_t size = 0;
+    for (size_t i = 0; i < part.count && size <= LONGEST_CLUSTER; i++)
+        size += (size_t)utf8proc_encode_char((int32_t)part.items[i].code, key + size);
+    size_t at = offset_of(unit_at(table, 0));
+    for (size_t i = 0; size <= LONGEST_CLUSTER && i < size && key[i] != 0; i++) {
+        uint32_t unit = unit_at(table, at ^ key[i]);
+        if ((unit & 0x800000FFU) != key[i])
+            break;
+        at ^= key[i] ^ offset_of(unit);
+        if (unit & 1U << 8) {
+            size_t start = unit_at(table, at) & 0x7FFFFFFFU;
+            const char *found = table->replacements + min_size(start, table->replacements_size);
+            return ((unsigned char)*found & 0xC0) == 0x80 ? NULL : found;
+        }
+    }
+    return NULL;
+}
+
+static int class_of(letter l)
+{
+    return utf8proc_get_property((int32_t)l.code)->boundclass;
+}
+
+static bool is_control(letter l)
+{
+    return l.code == '\r' || l.code == '\n' || class_of(l) == UTF8PROC_BOUNDCLASS_CONTROL;
+}
+
+/* UAX #29, without the rules for Hangul, flags and conjuncts: what those join is too long to be
+ * looked up. */
+static bool joins(letter first, letter before, letter after)
+{
+    if (before.code == '\r')
+        return after.code == '\n';
+    if (after.traits & TRAIT_EXTENDS)
+        return !is_control(before);
+    if (before.traits & TRAIT_PREPENDS)
+        return !is_control(after);
+    return before.code == ZERO_WIDTH_JOINER &&
+           class_of(first) == UTF8PROC_BOUNDCLASS_EXTENDED_PICTOGRAPHIC &&
+           class_of(after) == UTF8PROC_BOUNDCLASS_EXTENDED_PICTOGRAPHIC;
+}
+
+/* As in forms.c, new letters take their offsets from the old ones by position. */
+typedef struct rewriter {
+    arena *scratch;
+    letters old;
+    size_t used; /* old letters */
+    ARRAY(letter) made;
+    bool last_is_extra; /* the last new letter used no old one */
+} rewriter;
+
+static bool put(rewriter *r, letter next, bool extra)
+{
+    r->last_is_extra = extra;
+    r->used += !extra;
+    return array_push(r->scratch, &r->made, letter_moved(next, r->old.items[r->used - 1]));
+}
+
+static bool replace(rewriter *r, size_t old_count, const char *text)
+{
+    size_t count = 0;
+    for (; *text; count++) {
+        uint32_t code = 0;
+        text += utf8_decode(text, strnlen(text, 4), &code);
+        if (!put(r, letter_replace((letter){0}, code), count >= old_count))
+            return false;
+    }
+    /* The last new letter uses up what was dropped. At the very start there is none, and the
+     * package's offsets lag from there on. */
+    if (count < old_count && r->made.count > 0) {
+        letter *last = &r->made.items[r->made.count - 1];
+        if (r->last_is_extra)
+            *last = letter_moved(*last, r->old.items[r->used]);
+        r->last_is_extra = false;
+        r->used += old_count - count;
+    }
+    return true;
+}
+
+static bool rewrite_cluster(const charsmap *table, rewriter *r, letters cluster)
+{
+    const char *whole = cluster.count > 1 ? look_up(table, cluster) : NULL;
+    if (whole)
+        return replace(r, cluster.count, whole);
+    for (size_t i = 0; i < cluster.count; i++) {
+        const char *found = look_up(table, letters_slice(cluster, i, i + 1));
+        if (!(found ? replace(r, 1, found) : put(r, cluster.items[i], false)))
+            return false;
+    }
+    return true;
+}
+
+bool charsmap_apply(const charsmap *table, arena *scratch, letters *text)
+{
+    rewriter r = {scratch, *text, .made = {.capacity = text->count + 8}};
+    r.made.items = arena_new(scratch, letter, r.made.capacity);
+    if (!r.made.items)
+        return false;
+    const letter *old = text->items;
+    for (size_t start = 0, end = 1; start < text->count; start = end++) {
+        while (end < text->count && joins(old[start], old[end - 1], old[end]))
+            end++;
+        if (!rewrite_cluster(table, &r, letters_slice(*text, start, end)))
+            return false;
+    }
+    *text = (letters){r.made.items, r.made.count};
+    return true;
+}
