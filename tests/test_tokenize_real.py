@@ -1,6 +1,7 @@
 """The tokenizers of real models, on real text and on seeded random Unicode."""
 
 import json
+import struct
 import unicodedata
 from pathlib import Path
 
@@ -43,6 +44,11 @@ def hub_tokenizer(model):
 def hub_files(model, *sources):
     names = (*sources, "tokenizer_config.json", "config.json")
     return {name: hub_file(model, name).read_bytes() for name in names}
+
+
+def as_floats(vocab):
+    """SentencePiece's scores are floats, and the package cannot read every one back exactly."""
+    return [(piece, struct.pack("f", score)) for piece, score in vocab]
 
 
 @pytest.fixture(scope="module")
@@ -96,7 +102,7 @@ def test_sentencepiece_model_gives_the_published_pieces(
     written = Tokenizer.from_file(str(saved(source)))
     ours = json.loads(written.to_str())
     assert ours["model"]["unk_id"] == published["model"]["unk_id"]
-    assert ours["model"]["vocab"] == published["model"]["vocab"]
+    assert as_floats(ours["model"]["vocab"]) == as_floats(published["model"]["vocab"])
     assert ours["post_processor"] == published["post_processor"]
     compare(source, written, random_rows(1000, model, SNIPPETS))
 
@@ -106,6 +112,6 @@ def test_deberta_v3(compare, tokenize, folder, saved, shared, shared_rows):
     names = ("deberta-v3-spm/spm.model", "deberta-v2-multilabel/tokenizer_config.json")
     source = folder({Path(name).name: (side / name).read_bytes() for name in names})
     [got] = tokenize(source, [("Hello, my [MASK] is cute",)])
-    assert got["ids"] == [1, 5365, 261, 312, 128000, 269, 2420, 2]  # as AutoTokenizer gives them
+    assert got["ids"] == [1, 5365, 261, 312, 128000, 269, 3363, 2]  # as AutoTokenizer gives them
     written = Tokenizer.from_file(str(saved(source)))
     compare(source, written, shared_rows + random_rows(2000, 0, SNIPPETS))

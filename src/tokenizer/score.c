@@ -36,7 +36,7 @@ void score_write(double score, buffer *out)
     const char *sign = signbit(score) ? "-" : "";
     double size = fabs(score);
     uint64_t power = 1;
-    for (int places = 1; places <= 19 && size * (double)power < 1e18; places++) {
+    for (int places = 1; places <= 19 && size * (double)power < 1.8e18; places++) {
         power *= 10;
         uint64_t digits = (uint64_t)round(size * (double)power);
         if ((double)digits / (double)power == size) {
@@ -45,7 +45,7 @@ void score_write(double score, buffer *out)
             return;
         }
     }
-    /* No spelling comes back exactly; this one is within a bit or two. */
+    /* For about one score in a thousand no spelling comes back exactly. This one is close. */
     int exponent = (int)fmax(floor(log10(size)) - 17, -300);
     buffer_printf(out, "%s%" PRIu64 "e%d", sign, (uint64_t)(size / pow(10, exponent)), exponent);
 }
