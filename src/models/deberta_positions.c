@@ -3,7 +3,7 @@
 #include <math.h>
 #include <strings.h>
 
-#include "tensor/dense.h"
+#include "tensor/recipes.h"
 
 enum { LONGEST_REACH = 1 << 20 };
 
@@ -103,8 +103,8 @@ static value *project(builder *b, scope layer, const deberta_positions *p, const
     const value *weights = weight_transposed(b, module, "weight", width, width);
     const value *bias = weight(b, module, "bias", EXTENT(width));
     return build_constant(b, build_text(b, "%s.positions", module.path),
-                          tensor_linear(b->model->memory, p->table->constant, weights->constant,
-                                        bias->constant, b->err));
+                          tensor_add_product(b->model->memory, bias->constant, 1,
+                                             p->table->constant, weights->constant, b->err));
 }
 
 void deberta_positions_project(builder *b, scope layer, const deberta_positions *p, transformer *t)

@@ -93,6 +93,11 @@ static bool check_body(builder *b)
 static bool check_head(builder *b, const exported *out)
 {
     const char *missing = weights_missing(b);
+    if (missing && b->weights->source->adapter)
+        return fail(b->err, ERROR_INPUT,
+                    "neither %s nor its base has weights for a %s head (%s)\n"
+                    "PEFT saves a new head or pooler only if modules_to_save lists it.",
+                    b->weights->source->label, out->task->name, missing);
     const task *own = task_of_config(out->config);
     bool other_head = own && own != out->task && own != &task_feature_extraction;
     if (missing)

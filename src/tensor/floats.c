@@ -74,6 +74,11 @@ const tensor *tensor_finite_floats(arena *memory, const tensor *t, const char *n
                   origin, name, dtype_name(t->type));
         return NULL;
     }
+    /* Transposing last keeps the reads long, and lets a later transpose cancel this one. */
+    const tensor *stored = tensor_transposed_from(t);
+    if (stored)
+        return tensor_transpose(memory, tensor_finite_floats(memory, stored, name, origin, err),
+                                err);
     float_source source = {t, name, origin};
     tensor *floats =
         tensor_new(memory, DTYPE_FLOAT32, t->size, read_finite, &source, sizeof source, err);

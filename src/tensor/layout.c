@@ -1,4 +1,6 @@
 /* Recipes that only move elements: transposing and joining. */
+#include <string.h>
+
 #include "base/checked.h"
 #include "tensor/recipes.h"
 
@@ -12,12 +14,24 @@ typedef struct joined {
     join_direction direction;
 } joined;
 
+static void transpose_items(const kernels *k, size_t item, const char *from, char *to,
+                            size_t to_stride, size_t rows, size_t columns)
+{
+    if (item == 1 || item == 4) {
+        (item == 1 ? k->transpose_8 : k->transpose_32)(from, columns, to, to_stride, rows, columns);
+        return;
+    }
+    for (size_t r = 0; r < rows; r++) {
+        for (size_t c = 0; c < columns; c++)
+            memcpy(to + (c * to_stride + r) * item, from + (r * columns + c) * item, item);
+    }
+}
+
 static bool read_transposed(const tensor *t, tile part, void *out, size_t stride, workspace *work)
 {
     enum { STRIP_ROWS = 64 }; /* whole cache lines of output, even for one-byte elements */
     const tensor *matrix = ((const transposed *)t->state)->matrix;
     size_t item = dtype_size(t->type);
-    transpose_kernel *kernel = item == 1 ? work->kernels->transpose_8 : work->kernels->transpose_32;
     void *rows = workspace_take(work, min_size(STRIP_ROWS, part.columns) * part.rows * item);
     if (!rows)
         return false;
@@ -27,8 +41,8 @@ static bool read_transposed(const tensor *t, tile part, void *out, size_t stride
                       part.rows};
         ok = tensor_read(matrix, strip, rows, strip.columns, work);
         if (ok)
-            kernel(rows, strip.columns, (char *)out + done * item, stride, strip.rows,
-                   strip.columns);
+            transpose_items(work->kernels, item, rows, (char *)out + done * item, stride,
+                            strip.rows, strip.columns);
     }
     workspace_release(work);
     return ok;
@@ -103,17 +117,21 @@ static const tensor *transpose_parts(arena *memory, const joined *join, error *e
                        join->direction == JOIN_ROWS ? JOIN_COLUMNS : JOIN_ROWS, err);
 }
 
+const tensor *tensor_transposed_from(const tensor *t)
+{
+    return t->read == read_transposed ? ((const transposed *)t->state)->matrix : NULL;
+}
+
 const tensor *tensor_transpose(arena *memory, const tensor *matrix, error *err)
 {
     if (!matrix)
         return NULL;
-    size_t item = dtype_size(matrix->type);
-    if (matrix->size.rank != 2 || (item != 1 && item != 4))
+    if (matrix->size.rank != 2)
         return misfit(err, "transpose", matrix);
 
     /* Transposes cancel, also through a join, so a weight is quantised as it lies in its file. */
-    if (matrix->read == read_transposed)
-        return ((const transposed *)matrix->state)->matrix;
+    if (tensor_transposed_from(matrix))
+        return tensor_transposed_from(matrix);
     if (matrix->read == read_joined)
         return transpose_parts(memory, matrix->state, err);
 

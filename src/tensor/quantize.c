@@ -66,6 +66,8 @@ static bool read_codes(const tensor *t, tile part, void *out, size_t stride, wor
 {
     const row_scales *shared = t->state;
     size_t step = recipe_strip_rows(shared->matrix->columns * sizeof(float));
+    if (shared->matrix->by_columns) /* each column of a strip is then a read of its own */
+        step = max_size(step, 64);
     for (size_t done = 0; done < part.rows; done += step) {
         tile strip = {part.row + done, min_size(step, part.rows - done), part.column, part.columns};
         if (!quantize_strip(shared, strip, out ? (int8_t *)out + done * stride : NULL, stride,

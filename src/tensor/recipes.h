@@ -8,8 +8,10 @@
 const tensor *tensor_finite_floats(arena *memory, const tensor *t, const char *name,
                                    const char *origin, error *err);
 
-/* Of a matrix of one-byte or four-byte elements. */
 const tensor *tensor_transpose(arena *memory, const tensor *matrix, error *err);
+
+/* The matrix that `t` is the transpose of; NULL if it is no transpose. */
+const tensor *tensor_transposed_from(const tensor *t);
 
 typedef enum join_direction { JOIN_ROWS, JOIN_COLUMNS } join_direction;
 
@@ -17,9 +19,14 @@ typedef enum join_direction { JOIN_ROWS, JOIN_COLUMNS } join_direction;
 const tensor *tensor_join(arena *memory, const tensor *const *parts, size_t count,
                           join_direction direction, error *err);
 
-/* base + scale * left * right, all in float32. A vector counts as a matrix of one row. */
+/* base + scale * left * right, all in float32. A vector counts as a matrix of one row, and as the
+ * base is added to every row. */
 const tensor *tensor_add_product(arena *memory, const tensor *base, float scale, const tensor *left,
                                  const tensor *right, error *err);
+
+/* Over each row of a float32 matrix. */
+const tensor *tensor_layer_norm(arena *memory, const tensor *x, const tensor *gain,
+                                const tensor *bias, float epsilon, error *err);
 
 /* Elements of a file from `offset` on, with neighbours along each axis `steps` elements apart. No
  * step is negative, and the caller has seen that the last element is inside the file. */

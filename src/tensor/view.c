@@ -93,6 +93,12 @@ const tensor *tensor_from_view(arena *memory, dtype type, extent size, extent st
 {
     if (is_row_by_row(size, steps))
         return tensor_from_file(memory, type, size, source, offset, err);
+    /* Checkpoints that began in TensorFlow hold every matrix so. */
+    if (size.rank == 2 && steps.dims[0] == 1 && steps.dims[1] == size.dims[0]) {
+        extent stored = EXTENT(size.dims[1], size.dims[0]);
+        return tensor_transpose(memory, tensor_from_file(memory, type, stored, source, offset, err),
+                                err);
+    }
     view v = {source, offset, steps};
     tensor *t = tensor_new(memory, type, size, read_view, &v, sizeof v, err);
     if (t)
