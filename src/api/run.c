@@ -79,9 +79,10 @@ static bool make_request(handle *h, const oxp_run_options *given, request *asked
     asked->multi_label = o.multi_label;
     asked->no_answer = (no_answer_choice)o.no_answer;
     for (size_t i = 0; i < o.candidate_count; i++) {
-        if (!handle_require(h, o.candidates ? o.candidates[i] : NULL, "a candidate"))
+        const char *candidate = o.candidates ? o.candidates[i] : NULL;
+        if (!handle_require(h, candidate, "a candidate"))
             return false;
-        if (!array_push(&h->memory, &asked->candidates, o.candidates[i]))
+        if (!array_push(&h->memory, &asked->candidates, candidate))
             return fail_memory(&h->err);
     }
     return true;

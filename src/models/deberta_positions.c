@@ -34,7 +34,7 @@ static int64_t bucket_of(int64_t distance, const deberta_positions *p)
         return distance;
     float ratio = (float)apart / (float)middle;
     float last_ratio = (float)((double)(p->farthest - 1) / (double)middle);
-    float share = (float)log(ratio) / (float)log(last_ratio);
+    float share = (float)log((double)ratio) / (float)log((double)last_ratio);
     int64_t bucket = middle + (int64_t)ceilf(share * (float)(middle - 1));
     return distance < 0 ? -bucket : bucket;
 }

@@ -57,7 +57,8 @@ rotary nn_rotary(builder *b, value *tokens, int64_t size, double base)
     float *speeds = arena_new(b->model->memory, float, 2 * half);
     for (size_t i = 0; speeds && i < half; i++) {
         /* Rounded at each step as PyTorch rounds, since a position multiplies the error. */
-        speeds[half + i] = 1 / (float)pow((float)base, (float)(2 * i) / (float)size);
+        double exponent = (float)(2 * i) / (float)size;
+        speeds[half + i] = 1 / (float)pow(base, exponent);
         speeds[i] = -speeds[half + i];
     }
     const char *name = build_text(b, "rotary_speeds_%zu", b->model->value_count);
