@@ -33,6 +33,14 @@ MODELS: dict[str, tuple[str, list[dict[str, str]]]] = {
         ],
     ),
     "sentence-transformers/all-MiniLM-L6-v2": ("feature-extraction", [{"text": PASSAGE}]),
+    "cross-encoder/ms-marco-MiniLM-L6-v2": (
+        "text-classification",
+        [
+            {"text": "when was the lighthouse built", "text_pair": passage}
+            for passage in (PASSAGE[:74], "The lighthouse has stood there for many years.")
+        ],
+    ),
+    "albert/albert-base-v2": ("fill-mask", [{"text": "The ship sailed into the [MASK] at dawn."}]),
 }
 
 
@@ -44,6 +52,8 @@ def answer(model: str, task: str, rows: list[dict[str, str]]) -> list[Any]:
         tagger = transformers.pipeline(task, model, aggregation_strategy="simple")
         return [tagger(row["text"]) for row in rows]
     pipeline = transformers.pipeline(task, model)
+    if task == "fill-mask":
+        return [pipeline(row["text"]) for row in rows]
     return [pipeline(**row) if "question" in row else pipeline(row) for row in rows]
 
 

@@ -11,6 +11,7 @@ import tiny
 
 RECORDED = json.loads((tiny.FIXTURES / "real-models.json").read_text())
 SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+ALBERT = "albert/albert-base-v2"  # Its int8 file is too far from fp32 for the default demands.
 
 
 @pytest.fixture
@@ -20,20 +21,29 @@ def out(tmp_path):
     shutil.rmtree(tmp_path / "out", ignore_errors=True)
 
 
-@pytest.mark.parametrize("model", RECORDED)
+def assert_answers_as_transformers_does(onnxpress, out, model):
+    data = out.parent / "inputs.jsonl"
+    data.write_text("".join(json.dumps(row) + "\n" for row in RECORDED[model]["inputs"]))
+    lines = onnxpress("run", out, "--json", "--data", data).stdout.splitlines()
+    assert list(map(json.loads, lines)) == tiny.close(RECORDED[model]["outputs"])
+
+
+@pytest.mark.parametrize("model", [model for model in RECORDED if model != ALBERT])
 def test_it_passes_the_default_demands_and_answers_as_transformers_does(
-    onnxpress, hub_model, out, tmp_path, model
+    onnxpress, hub_model, out, model
 ):
     onnxpress("convert", hub_model(model), "-o", out)
     fp32, int8 = graphs.entries(out).values()
     assert fp32["status"] == int8["status"] == "verified"
     assert int8["bytes"] < 0.26 * fp32["bytes"]
     assert len(graphs.report(out)["source"]["commit"]) == 40
+    assert_answers_as_transformers_does(onnxpress, out, model)
 
-    data = tmp_path / "inputs.jsonl"
-    data.write_text("".join(json.dumps(row) + "\n" for row in RECORDED[model]["inputs"]))
-    lines = onnxpress("run", out, "--json", "--data", data).stdout.splitlines()
-    assert list(map(json.loads, lines)) == tiny.close(RECORDED[model]["outputs"])
+
+def test_albert_fills_masks_with_each_shared_weight_stored_once(onnxpress, hub_model, out):
+    onnxpress("convert", hub_model(ALBERT), "-o", out, "--quick")
+    assert (out / graphs.FP32).stat().st_size < 46e6  # 11.2 million parameters.
+    assert_answers_as_transformers_does(onnxpress, out, ALBERT)
 
 
 @pytest.mark.parametrize("model", [SST2, "sentence-transformers/all-MiniLM-L6-v2"])
