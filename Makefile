@@ -38,7 +38,7 @@ test:
 	cmake -S . -B build -DOXP_TESTS=ON $(CMAKE_FLAGS)
 	$(call BUILD,build)
 	$(call CTEST,build)
-	ONNXPRESS=build/onnxpress .venv/bin/python -m pytest $(PYTEST_FLAGS)
+	ONNXPRESS=build/onnxpress .venv/bin/python -m pytest -q -n $(JOBS) --dist loadfile $(PYTEST_FLAGS)
 
 # With Clang, so that the suite meets a second compiler and can compare the two programs' files.
 sanitize:
@@ -48,7 +48,7 @@ sanitize:
 	$(call BUILD,build-asan)
 	$(call CTEST,build-asan)
 	ONNXPRESS=build-asan/onnxpress ONNXPRESS_OTHER="$(CURDIR)/build/onnxpress" \
-		.venv/bin/python -m pytest $(PYTEST_FLAGS)
+		.venv/bin/python -m pytest -q -n $(JOBS) --dist loadfile $(PYTEST_FLAGS)
 
 lint:
 	scripts/setup.sh lint

@@ -2,6 +2,7 @@
 
 import json
 import os
+import struct
 import subprocess
 
 import numpy as np
@@ -236,3 +237,20 @@ def test_every_family_at_the_oldest_and_newest_opset(converted, name, opset):
     folder = converted(name, "--opset", opset)
     onnx.checker.check_model(folder / INT8, full_check=True)
     assert_matches_transformers(folder / FP32, name)
+
+
+def test_a_model_near_2_gib_gets_external_data_by_itself(onnxpress, tmp_path):
+    """The table is a hole in a sparse file, and `inspect` reads none of it."""
+    name, rows = "bert-feature-extraction", 8_200_000
+    path = tiny.write(name, tmp_path, config={"vocab_size": rows}) / "model.safetensors"
+    data = path.read_bytes()
+    (length,) = struct.unpack("<Q", data[:8])
+    header, body = json.loads(data[8 : 8 + length]), data[8 + length :]
+    end = len(body) + rows * tiny.HIDDEN * 4
+    table = {"shape": [rows, tiny.HIDDEN], "data_offsets": [len(body), end]}
+    header["embeddings.word_embeddings.weight"].update(table)
+    text = json.dumps(header).encode()
+    path.write_bytes(struct.pack("<Q", len(text)) + text + body)
+    os.truncate(path, 8 + len(text) + end)
+    files = json.loads(onnxpress("inspect", tmp_path, "--json").stdout)["files"]
+    assert [entry["data_path"] for entry in files] == [f"{FP32}_data", None]

@@ -171,3 +171,14 @@ def test_a_tied_table_obeys_the_pair_rule_and_runs_on_the_integer_kernel(convert
     graphs.session(path, optimized_path=tmp_path / "optimized.onnx")
     kernels = graphs.operators(tmp_path / "optimized.onnx")["MatMulIntegerToFloat"]
     assert kernels == 4 * tiny.LAYERS + 2
+
+
+@pytest.mark.parametrize(
+    ("name", "lopsided"),
+    [("bert-token-classification", 1), ("bert-gelu_new", 1), ("bert-relu", 1), ("bert-silu", 0)],
+)
+def test_after_a_gelu_or_relu_the_zero_point_is_low(converted, name, lopsided):
+    model = onnx.load(converted(name) / INT8)
+    stored = graphs.constants(model)
+    zeros = [stored[node.input[2]] for node in model.graph.node if node.op_type == "QuantizeLinear"]
+    assert sum(zero < 128 for zero in zeros) == lopsided * tiny.LAYERS

@@ -3,10 +3,15 @@
 #include <math.h>
 #include <string.h>
 
+static const value *input_of(const value *v, const char *op, size_t index)
+{
+    return v && node_is(v->producer, op) ? node_input(v->producer, index) : NULL;
+}
+
 /* The other input of `v`'s producer, if that is `op` with about `number` as its second input. */
 static const value *operand(const value *v, const char *op, float number)
 {
-    const value *second = v && node_is(v->producer, op) ? node_input(v->producer, 1) : NULL;
+    const value *second = input_of(v, op, 1);
     const tensor *t = second ? second->constant : NULL;
     if (!t || !t->bytes || t->type != DTYPE_FLOAT32 || tensor_count(t) != 1)
         return NULL;
@@ -16,20 +21,27 @@ static const value *operand(const value *v, const char *op, float number)
 }
 
 /* x * (erf(x / sqrt 2) + 1) * 0.5 */
-static bool is_spelled_out_gelu(const value *v)
+static bool is_erf_gelu(const value *v)
 {
     const value *product = operand(v, "Mul", 0.5F);
-    if (!product || !node_is(product->producer, "Mul"))
-        return false;
-    const value *erf = operand(node_input(product->producer, 1), "Add", 1);
-    return erf && node_is(erf->producer, "Erf") &&
-           operand(node_input(erf->producer, 0), "Div", (float)M_SQRT2) ==
-               node_input(product->producer, 0);
+    const value *x = input_of(product, "Mul", 0);
+    const value *inner = input_of(operand(input_of(product, "Mul", 1), "Add", 1), "Erf", 0);
+    return x && operand(inner, "Div", (float)M_SQRT2) == x;
+}
+
+/* x * 0.5 * (tanh((x + x^3 * 0.044715) * sqrt(2 / pi)) + 1) */
+static bool is_tanh_gelu(const value *v)
+{
+    const value *x = operand(input_of(v, "Mul", 0), "Mul", 0.5F);
+    const value *inner = input_of(operand(input_of(v, "Mul", 1), "Add", 1), "Tanh", 0);
+    const value *sum = operand(inner, "Mul", (float)sqrt(M_2_PI));
+    const value *cube = operand(input_of(sum, "Add", 1), "Mul", 0.044715F);
+    return x && input_of(sum, "Add", 0) == x && operand(cube, "Pow", 3) == x;
 }
 
 bool value_floor(const value *v, float *lowest)
 {
-    bool is_gelu = node_is(v->producer, "Gelu") || is_spelled_out_gelu(v);
+    bool is_gelu = node_is(v->producer, "Gelu") || is_erf_gelu(v) || is_tanh_gelu(v);
     *lowest = is_gelu ? -0.1701F : 0;
     return is_gelu || node_is(v->producer, "Relu");
 }

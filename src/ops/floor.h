@@ -3,5 +3,5 @@
 
 #include "ir/graph.h"
 
-/* True, with a number that no element is below, for the result of a ReLU or of an exact GELU. */
+/* True, with a number that no element is below, for the result of a ReLU or of a GELU. */
 bool value_floor(const value *v, float *lowest);
