@@ -20,6 +20,10 @@ endif
 BUILD = MAKEFLAGS=--no-print-directory cmake --build $(1) --parallel $(JOBS)
 CTEST = cd $(1) && ctest --output-on-failure --parallel $(JOBS)
 
+# Clang 14's leak check misreads the thread-local storage of a library that was loaded at run time,
+# and then crashes now and again. It still finds leaks without watching that storage.
+sanitize: export ASAN_OPTIONS := intercept_tls_get_addr=0:$(ASAN_OPTIONS)
+
 .PHONY: all demo test sanitize lint format clean
 .NOTPARALLEL:
 

@@ -231,3 +231,45 @@ def test_a_failed_write_leaves_earlier_results_whole(onnxpress, source, tmp_path
 def test_control_characters_in_a_config_stay_text(refused, tmp_path):
     source = tiny.write(NAME, tmp_path / "source", config={"model_type": "a\x1b[2J\nb"})
     assert '"a\\x1b[2J\\x0ab"' in refused(source)
+
+
+@pytest.mark.parametrize(
+    ("name", "config", "part"),
+    [
+        ("modernbert-fill-mask", {"rope_scaling": {"rope_type": "yarn"}}, "rope_scaling"),
+        (
+            "modernbert-fill-mask",
+            {"rope_parameters": {"full_attention": {"rope_type": "yarn"}}},
+            'rope_parameters.full_attention.rope_type is "yarn"',
+        ),
+        ("modernbert-fill-mask", {"layer_types": ["full_attention"]}, "layer_types"),
+        ("modernbert-text-classification", {"classifier_pooling": "max"}, "classifier_pooling"),
+        ("electra-multiple-choice", {"summary_type": "mean"}, 'summary_type is "mean"'),
+        ("mobilebert-fill-mask", {"normalization_type": "batch"}, "normalization_type"),
+        ("deberta-v2-fill-mask", {"position_buckets": 2}, "position_buckets"),
+        ("deberta-v2-fill-mask", {"conv_kernel_size": 4}, "conv_kernel_size"),
+        ("deberta-v2-fill-mask", {"attention_head_size": 8}, "attention_head_size"),
+        ("roberta-fill-mask", {"pad_token_id": 500}, "pad_token_id"),
+        ("mpnet-fill-mask", {"relative_attention_num_buckets": 8}, "num_buckets"),
+        ("albert-fill-mask", {"num_hidden_layers": 2**31 - 1}, "layers"),
+        ("bert-fill-mask", {"architectures": ["BertWithCrf"]}, "class BertWithCrf"),
+    ],
+    ids=str,
+)
+def test_a_familys_switch_that_is_not_implemented(refused, tmp_path, name, config, part):
+    assert part in refused(tiny.write(name, tmp_path / "source", config=config))
+
+
+@pytest.mark.parametrize("family", sorted({case.family.model_type for case in tiny.CASES.values()}))
+def test_no_size_in_a_config_can_crash_or_hang(onnxpress, tmp_path, family):
+    name = f"{family}-text-classification"
+    source, config = tiny.write(name, tmp_path), tiny.CASES[name].config
+    for key in (key for key, value in config.items() if type(value) is int):
+        for size in (-1, 2**31 - 1):
+            (source / "config.json").write_text(json.dumps({**config, key: size}))
+            command = [onnxpress.path, "inspect", source]
+            result = subprocess.run(
+                command, capture_output=True, text=True, timeout=60, check=False
+            )
+            assert result.returncode == 0 or result.stderr.startswith("onnxpress: "), (key, size)
+            assert result.returncode in (0, 1), (key, size)

@@ -254,3 +254,10 @@ def test_a_model_near_2_gib_gets_external_data_by_itself(onnxpress, tmp_path):
     os.truncate(path, 8 + len(text) + end)
     files = json.loads(onnxpress("inspect", tmp_path, "--json").stdout)["files"]
     assert [entry["data_path"] for entry in files] == [f"{FP32}_data", None]
+
+
+def test_a_bert_classifier_without_a_pooler_labels_tokens(onnxpress, tmp_path):
+    config = {"architectures": tiny.ABSENT, **tiny.labels("NOUN", "VERB", "ADJ", "ADP", "DET")}
+    source = tiny.write("bert-token-classification", tmp_path / "source", config=config)
+    onnxpress("convert", source, "-o", tmp_path / "out", "--quick")
+    assert graphs.report(tmp_path / "out")["model"]["task"] == "token-classification"

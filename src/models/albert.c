@@ -87,6 +87,7 @@ const family family_albert = {
     .encode = encode,
     .classify = classify,
     .predict_words = predict_words,
+    .text_head = "*pooler.*",
     .words_head = "predictions.*",
     .spare_in_body = TEXTS("pooler.*", "embeddings.position_embeddings.*"),
     .heads = TEXTS("predictions.*", "sop_classifier.*"),

@@ -35,6 +35,7 @@ const family family_bert = {
     .encode = encode,
     .classify = head_pooled_classifier,
     .predict_words = predict_words,
+    .text_head = "*pooler.*",
     .words_head = "cls.predictions.*",
     .spare_in_body = TEXTS("pooler.*", "embeddings.position_embeddings.*"),
     .heads = TEXTS("cls.*"),

@@ -129,6 +129,7 @@ const family family_deberta_v2 = {
     .encode = encode,
     .classify = classify,
     .predict_words = predict_words,
+    .text_head = "pooler.*",
     .words_head = "*predictions.*",
     /* Checkpoints keep these whether or not their switches are on. */
     .spare_in_body = TEXTS("embeddings.position_embeddings.*", "embeddings.word_embeddings._weight",

@@ -69,6 +69,7 @@ const family family_distilbert = {
     .encode = encode,
     .classify = classify,
     .predict_words = predict_words,
+    .text_head = "pre_classifier.*",
     .words_head = "vocab_transform.*",
     .heads = TEXTS("vocab_*", "pre_classifier.*"),
 };

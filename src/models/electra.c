@@ -67,6 +67,7 @@ const family family_electra = {
     .classify = classify,
     .score_choice = score_choice,
     .predict_words = predict_words,
+    .text_head = "classifier.dense.*",
     .words_head = "generator_predictions.*",
     /* Google's base models keep a projection that their equal widths never use. */
     .spare_in_body = TEXTS("embeddings.position_embeddings.*", "embeddings_project.*"),

@@ -41,6 +41,8 @@ typedef struct family {
     classifier_builder *tag;      /* [batch, sequence, labels]; NULL for a task's usual linear */
     head_builder *predict_words;  /* [batch, sequence, vocabulary] */
     const char *words_head;       /* a glob for some of that head's weights */
+    const char
+        *text_head; /* one for what `classify` has beyond `tag`; NULL if it may have nothing */
 
     /* Globs for the weights that may go unused: inside the body, and the heads outside it. Index
      * buffers, "classifier" and "qa_outputs" always may. */

@@ -89,6 +89,7 @@ const family family_mpnet = {
     .classify = head_roberta_classifier,
     .score_choice = head_roberta_choice,
     .predict_words = predict_words,
+    .text_head = "classifier.dense.*",
     .words_head = "lm_head.*",
     .spare_in_body = TEXTS("pooler.*"),
     .heads = TEXTS("lm_head.*"),

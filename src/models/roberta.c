@@ -50,7 +50,7 @@ static value *predict_words(builder *b, const encoder *e, value *hidden)
         .model_type = (type), .class_prefix = (class), .prefix = "roberta", .hides_types = true, \
         .limits = limits, .encode = encode, .classify = head_roberta_classifier,                 \
         .score_choice = head_roberta_choice, .predict_words = predict_words,                     \
-        .words_head = "lm_head.*",                                                               \
+        .text_head = "classifier.dense.*", .words_head = "lm_head.*",                            \
         .spare_in_body = TEXTS("pooler.*", "embeddings.position_embeddings.*"),                  \
         .heads = TEXTS("lm_head.*"),                                                             \
     }

@@ -64,8 +64,10 @@ static const task *task_of_weights(const weight_index *weights, json config, con
 {
     if (weights_match(weights, "qa_outputs.*"))
         return &task_question_answering;
+    bool per_token =
+        has_entity_labels(config) || (f->text_head && !weights_match(weights, f->text_head));
     if (weights_match(weights, "classifier.*"))
-        return has_entity_labels(config) ? &task_token_classification : &task_text_classification;
+        return per_token ? &task_token_classification : &task_text_classification;
     if (is_pretraining(config) && weights_match(weights, f->words_head))
         return &task_fill_mask;
     return &task_feature_extraction;
@@ -85,9 +87,9 @@ const task *detect_task(const weight_index *weights, json config, const family *
     const task *found = task_of_weights(weights, config, f);
     if (found != &task_fill_mask)
         *note = arena_printf(s->memory,
-                             "the class in config.json is %s, but the weights are those of %s; "
-                             "--task overrides that",
+                             "the class in config.json is %s, so it is converted for %s, which its "
+                             "weights suit; --task chooses another",
                              config_class_name(config)[0] ? config_class_name(config) : "missing",
-                             found->holds);
+                             found->name);
     return found;
 }
