@@ -106,6 +106,10 @@ typedef struct oxp_convert_options {
     const char *inputs, *outputs; /* which the graph has, and their order */
     const char *rename;           /* "old=new", of inputs, outputs and axes */
     const char *fix;              /* "sequence_length=512" */
+    /* What is quantised. Each is a list parted by commas, or NULL. */
+    const char *op_types; /* "MatMul,Gather"; NULL for all */
+    const char *exclude;  /* globs for modules that stay in float: "*.layer.11.*" */
+    size_t block_size;    /* of four-bit weights */
 } oxp_convert_options;
 
 typedef enum oxp_verdict { OXP_NOT_VERIFIED = 0, OXP_VERIFIED = 1, OXP_REJECTED = 2 } oxp_verdict;

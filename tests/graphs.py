@@ -3,6 +3,7 @@
 import collections
 import json
 
+import numpy as np
 import onnx
 import onnxruntime
 
@@ -36,6 +37,18 @@ def real_part(name, inputs, output):
     # In these two, a padded token attends to other padding, and their classifiers read token 0.
     reads_padding = case.family.model_type in ("deberta-v2", "modernbert")
     return real[..., 0] if reads_padding else ...
+
+
+def error_of(path, name):
+    """From Transformers, over the real positions of all of a tiny case's recorded batches."""
+    model = session(path)
+    actual, expected = [], []
+    for batch in tiny.batches(name).values():
+        for key, array in run(model, batch.inputs).items():
+            real = real_part(name, batch.inputs, array)
+            actual.append(array[real].ravel())
+            expected.append(batch.outputs[key][real].ravel())
+    return tiny.relative_error(np.concatenate(actual), np.concatenate(expected))
 
 
 def signature(values):

@@ -38,6 +38,8 @@ def test_help_and_version_everywhere(onnxpress, command):
         ("convert a --max-error 1,5", "percentage"),
         ("convert a --padding none", "skip or keep"),
         ("convert a --quick --max-error 3", "need verification"),
+        ("convert a --block-size 48", "16, 32, 64, 128 or 256"),
+        ("convert a --op-types Add", "Add cannot be quantised"),
         ("convert a --rename logits", "OLD=NEW"),
         ("convert a --rename a=b --rename a=c", "renamed twice"),
         ("convert a --fix batch_size=0", "whole number"),

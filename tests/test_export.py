@@ -139,6 +139,7 @@ def test_bytes_do_not_depend_on_threads(converted, threads):
 @pytest.mark.parametrize("name", tiny.CASES)
 def test_both_compilers_write_the_same_bytes(converted, checkpoint, tmp_path, name):
     options = ("--task", tiny.CASES[name].task, "--opset", "14", "--padding", "skip")
+    options += ("-p", "fp32,int8,uint16,int4,uint4")
     command = [
         os.environ["ONNXPRESS_OTHER"],
         "convert",

@@ -7,7 +7,7 @@ from onnxruntime.quantization import quantize_dynamic
 
 import graphs
 import tiny
-from graphs import FP32, INT8
+from graphs import FP32, INT8, error_of
 
 TASKS = [task for task in tiny.TASKS if task != "multiple-choice"]
 OTHER_FAMILIES = ("roberta", "deberta-v2", "mpnet", "modernbert", "electra", "albert")
@@ -16,18 +16,6 @@ TASK_CASES = [
     *(f"{family}-token-classification" for family in OTHER_FAMILIES),
     "sentence-mean",
 ]
-
-
-def error_of(path, name):
-    """Over the real positions of all recorded batches."""
-    model = graphs.session(path)
-    actual, expected = [], []
-    for batch in tiny.batches(name).values():
-        for key, array in graphs.run(model, batch.inputs).items():
-            real = graphs.real_part(name, batch.inputs, array)
-            actual.append(array[real].ravel())
-            expected.append(batch.outputs[key][real].ravel())
-    return tiny.relative_error(np.concatenate(actual), np.concatenate(expected))
 
 
 UNNORMED = [name for name in tiny.CASES if name.startswith("mobilebert")]

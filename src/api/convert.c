@@ -14,8 +14,12 @@ struct oxp_report {
     const char *json;
 };
 
-static const oxp_convert_options defaults = {
-    .size = sizeof defaults, .min_agreement = -1, .max_error = -1, .opset = 17, .verify = true};
+static const oxp_convert_options defaults = {.size = sizeof defaults,
+                                             .min_agreement = -1,
+                                             .max_error = -1,
+                                             .opset = 17,
+                                             .block_size = 32,
+                                             .verify = true};
 
 void oxp_convert_options_init(oxp_convert_options *options, size_t size)
 {
@@ -44,6 +48,9 @@ static bool make_settings(handle *h, const char *checkpoint, const oxp_convert_o
         .outputs = o.outputs,
         .renamings = o.rename,
         .fixed = o.fix,
+        .op_types = o.op_types,
+        .excluded = o.exclude,
+        .block_size = (int64_t)o.block_size,
         .opset = o.opset,
         .padding = (padding_choice)o.padding,
         .external_data = o.external_data,

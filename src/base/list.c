@@ -1,5 +1,7 @@
 #include "base/list.h"
 
+#include <fnmatch.h>
+
 #include "base/buffer.h"
 #include "base/text.h"
 
@@ -25,6 +27,15 @@ bool list_has(string_list items, const char *item)
 {
     for (size_t i = 0; i < items.count; i++) {
         if (text_equal(items.items[i], item))
+            return true;
+    }
+    return false;
+}
+
+bool list_matches(string_list globs, const char *name)
+{
+    for (size_t i = 0; i < globs.count; i++) {
+        if (fnmatch(globs.items[i], name, 0) == 0)
             return true;
     }
     return false;

@@ -9,5 +9,9 @@ bool list_parse(arena *memory, const char *text, string_list *items, error *err)
 
 bool list_has(string_list items, const char *item);
 
-/* If it has not, an ERROR_USAGE: "the model has no <kind> <item>", with those that it has. */
+/* Whether any of the globs matches. */
+bool list_matches(string_list globs, const char *name);
+
+/* Unless the item is in the list, an ERROR_USAGE: "the model has no <kind> <item>", with those that
+ * it has. */
 bool list_require(string_list items, const char *item, const char *kind, error *err);

@@ -60,6 +60,19 @@ value *build_op(builder *b, const char *op, value_list inputs, attribute_list at
     return n ? n->outputs[0] : &b->poison;
 }
 
+value *build_contrib_op(builder *b, const char *op, value_list inputs, attribute_list attributes,
+                        dtype type, shape dims)
+{
+    node *n = build_node(b, op, inputs, attributes, 1);
+    if (!n)
+        return &b->poison;
+    n->domain = CONTRIB_DOMAIN;
+    b->model->imports_contrib = true;
+    n->outputs[0]->type = type;
+    n->outputs[0]->shape = dims;
+    return n->outputs[0];
+}
+
 node *build_like(builder *b, const node *original, value *const *inputs)
 {
     return build_node(b, original->op, (value_list){inputs, original->input_count},

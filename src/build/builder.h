@@ -52,6 +52,10 @@ value *build_op(builder *b, const char *op, value_list inputs, attribute_list at
 node *build_node(builder *b, const char *op, value_list inputs, attribute_list attributes,
                  size_t outputs);
 
+/* One of ONNX Runtime's own operators, which have no shape rules. */
+value *build_contrib_op(builder *b, const char *op, value_list inputs, attribute_list attributes,
+                        dtype type, shape dims);
+
 /* The same operation as `original` on other inputs, as many as it has. NULL after an error. */
 node *build_like(builder *b, const node *original, value *const *inputs);
 

@@ -8,6 +8,9 @@ const option export_options[] = {
     {"outputs", 0, "A,B", "Which outputs the graph has"},
     {"rename", 0, "OLD=NEW", "Rename an input, output or axis"},
     {"fix", 0, "AXIS=N", "Fix an axis, such as sequence_length=512"},
+    {"op-types", 0, "A,B", "Quantise only these: MatMul, Gemm, Gather"},
+    {"exclude", 0, "GLOB", "Keep these modules in float"},
+    {"block-size", 0, "N", "Of 4-bit weights, 16 to 256 (default: 32)"},
     {"padding", 0, "skip|keep", "Whether padded tokens are computed"},
     {"external-data", 0, NULL, "Put weights in <file>.onnx_data"},
     {0},
@@ -23,8 +26,13 @@ bool export_read_options(const arguments *args, oxp_convert_options *o)
     o->rename = option_list(args, "rename");
     o->fix = option_list(args, "fix");
     o->external_data = has_option(args, "external-data");
+    o->op_types = option_list(args, "op-types");
+    o->exclude = option_list(args, "exclude");
     int padding = 0;
-    bool ok = option_either(args, "padding", "skip", "keep", &padding);
+    int block_size = (int)o->block_size;
+    bool ok = option_either(args, "padding", "skip", "keep", &padding) &&
+              option_int(args, "block-size", 16, 256, &block_size);
+    o->block_size = (size_t)block_size;
     o->padding = (oxp_padding)padding;
     return ok && option_int(args, "opset", 14, 21, &o->opset) && option_threads(args, &o->threads);
 }

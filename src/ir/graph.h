@@ -6,6 +6,8 @@
 #include "base/map.h"
 #include "ir/shape.h"
 
+#define CONTRIB_DOMAIN "com.microsoft"
+
 typedef struct model model;
 typedef struct graph graph;
 typedef struct node node;
@@ -107,8 +109,9 @@ typedef struct property {
 struct model {
     arena *memory;
     graph *graph;
-    int64_t opset;      /* of the standard operators */
-    int64_t ir_version; /* 0 for the lowest that fits */
+    int64_t opset;        /* of the standard operators */
+    bool imports_contrib; /* it was given one of ONNX Runtime's own operators */
+    int64_t ir_version;   /* 0 for the lowest that fits */
     const char *producer, *producer_version;
     ARRAY(property) metadata;
     model_facts facts;

@@ -182,6 +182,14 @@ static void encode_graph(encoded_model *out, int field, const graph *g)
     wire_end(w, start);
 }
 
+static void encode_import(wire_writer *w, const char *domain, int64_t version)
+{
+    wire_mark opset = wire_begin(w, MODEL_OPSET);
+    wire_put_string(w, OPSET_DOMAIN, domain);
+    wire_put_int(w, OPSET_VERSION, version);
+    wire_end(w, opset);
+}
+
 void encode_model(encoded_model *out, const model *m)
 {
     wire_writer *w = &out->wire;
@@ -189,12 +197,10 @@ void encode_model(encoded_model *out, const model *m)
     wire_put_string(w, MODEL_PRODUCER, m->producer);
     wire_put_string(w, MODEL_PRODUCER_VERSION, m->producer_version);
     encode_graph(out, MODEL_GRAPH, m->graph);
-    if (m->opset > 0) {
-        wire_mark opset = wire_begin(w, MODEL_OPSET);
-        wire_put_string(w, OPSET_DOMAIN, "");
-        wire_put_int(w, OPSET_VERSION, m->opset);
-        wire_end(w, opset);
-    }
+    if (m->opset > 0)
+        encode_import(w, "", m->opset);
+    if (m->imports_contrib)
+        encode_import(w, CONTRIB_DOMAIN, 1);
     for (size_t i = 0; i < m->metadata.count; i++)
         encode_entry(w, MODEL_METADATA, m->metadata.items[i].key, m->metadata.items[i].text);
     wire_put_raw(w, m->other_fields.bytes, m->other_fields.size);

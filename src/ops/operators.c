@@ -24,6 +24,7 @@ static const operator_row operators[] = {
     {"Erf", 1, rule_same, OPERATOR_ELEMENTWISE},
     {"Expand", 2, rule_expand},
     {"Flatten", 1, rule_flatten},
+    {"Floor", 1, rule_same, OPERATOR_ELEMENTWISE},
     {"Gather", 2, rule_gather},
     {"GatherElements", 2, rule_gather_elements},
     {"Gelu", 1, rule_same, OPERATOR_ELEMENTWISE},

@@ -1,5 +1,6 @@
 /* Q, K and V multiply one input by three matrices. Side by side they are one product, which reads
  * the input once and, in int8, scales its result once. */
+#include "base/list.h"
 #include "build/ops.h"
 #include "passes/pass.h"
 #include "tensor/recipes.h"
@@ -12,9 +13,10 @@ typedef struct group {
 } group;
 
 /* Weights that layers share stay apart, since a merged copy would store them twice. */
-static bool can_merge(const node *n)
+static bool can_merge(const node *n, string_list apart)
 {
-    return product_weights(n) && value_only_reader(product_weights(n)) == n;
+    return product_weights(n) && value_only_reader(product_weights(n)) == n &&
+           !list_matches(apart, n->module);
 }
 
 /* The vector that is added to a product before anything else reads it. */
@@ -36,22 +38,22 @@ static void add_member(group *g, const node *product)
     g->results[g->count++] = bias ? value_only_reader(result)->outputs[0] : result;
 }
 
-static size_t count_products(const value *x)
+static size_t count_products(const value *x, string_list apart)
 {
     size_t count = 0;
     for (const use *u = x->uses; u; u = u->next)
-        count += can_merge(u->node) && u->node->graph == x->graph;
+        count += can_merge(u->node, apart) && u->node->graph == x->graph;
     return count;
 }
 
 /* In the graph's order. All members have a bias, or none has. */
-static group find_group(const node *first)
+static group find_group(const node *first, string_list apart)
 {
     const value *x = node_input(first, 0);
-    size_t left = count_products(x);
+    size_t left = count_products(x, apart);
     group g = {0};
     for (const node *n = first; n && left > 0 && g.count < MOST_MERGED; n = n->next) {
-        if (!can_merge(n) || node_input(n, 0) != x)
+        if (!can_merge(n, apart) || node_input(n, 0) != x)
             continue;
         left--;
         if (!bias_of(n) == !bias_of(first))
@@ -77,8 +79,8 @@ static value *joined_constant(builder *b, value *const *parts, size_t count)
 
 static void rewrite(builder *b, node *n, void *state)
 {
-    (void)state;
-    group g = can_merge(n) && n->outputs[0]->uses ? find_group(n) : (group){0};
+    string_list apart = *(const string_list *)state;
+    group g = can_merge(n, apart) && n->outputs[0]->uses ? find_group(n, apart) : (group){0};
     if (g.count < 2)
         return;
     int64_t widths[MOST_MERGED];
@@ -94,4 +96,5 @@ static void rewrite(builder *b, node *n, void *state)
         pass_replace(b, g.results[i], parts[i]);
 }
 
-const pass pass_merge_products = {.name = "merge-products", .rewrite = rewrite};
+const pass pass_merge_products = {
+    .name = "merge-products", .rewrite = rewrite, .state_size = sizeof(string_list)};

@@ -59,9 +59,13 @@ static bool rewrite_graph(graph *g, running *run)
 
 bool pass_run(const pass *p, model *m, error *err)
 {
-    running run = {.pass = p, .state = arena_alloc(m->memory, 1, p->state_size)};
-    if (!run.state)
-        return fail_memory(err);
+    void *state = arena_alloc(m->memory, 1, p->state_size);
+    return state ? pass_run_with(p, m, state, err) : fail_memory(err);
+}
+
+bool pass_run_with(const pass *p, model *m, void *state, error *err)
+{
+    running run = {.pass = p, .state = state};
     builder_start(&run.builder, m, err);
     /* Verifying takes microseconds, so every build does it. */
     return rewrite_graph(m->graph, &run) && model_verify(m, err);

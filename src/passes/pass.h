@@ -15,6 +15,9 @@ typedef struct pass {
 
 bool pass_run(const pass *p, model *m, error *err);
 
+/* With a state that the caller has prepared. */
+bool pass_run_with(const pass *p, model *m, void *state, error *err);
+
 /* Makes every reader of `old` read `replacement`, and drops old's producer if that was its last
  * purpose. Does nothing after an error. */
 void pass_replace(builder *b, value *old, value *replacement);
@@ -37,7 +40,8 @@ value *product_weights(const node *n);
 
 /* Computes only the first token wherever nothing reads the others. */
 extern const pass pass_first_token;
-/* Makes one product of those that share an input, such as Q, K and V. */
+/* Makes one product of those that share an input, such as Q, K and V. Its state is a string_list of
+ * globs for modules that must stay apart. */
 extern const pass pass_merge_products;
 /* Computes real tokens only, wherever tokens do not interact. */
 extern const pass pass_skip_padding;

@@ -21,7 +21,8 @@ typedef struct convert_settings {
     const char *task;                                 /* NULL to read it from the checkpoint */
     const char *data;                                 /* NULL for the built-in samples */
     const char *inputs, *outputs, *renamings, *fixed; /* see signature_parse */
-    int64_t opset;
+    const char *op_types, *excluded;                  /* see quantize_plan_parse */
+    int64_t opset, block_size;
     padding_choice padding;
     bool external_data, verify;
     bool dry_run;                    /* work out the files and their sizes, but write nothing */
@@ -38,6 +39,7 @@ typedef struct graph_file {
     bool wanted;      /* false for an fp32 file that serves only as the reference */
     bool published;
     bool skips_padding;
+    kept_list kept; /* the matrices that stay in float */
     onnx_output output;
 
     verdict verdict;
@@ -54,6 +56,7 @@ typedef struct conversion {
     convert_settings settings;
     const char *folder;
     signature signature;
+    quantize_plan plan;
 
     source *source;
     exported checkpoint;

@@ -8,6 +8,7 @@
 #include "ir/model.h"
 #include "os/clock.h"
 #include "os/path.h"
+#include "passes/pass.h"
 #include "pipeline/destination.h"
 #include "pipeline/report.h"
 #include "pipeline/verify.h"
@@ -53,6 +54,8 @@ static bool plan_files(conversion *c)
     bool wanted[MOST_PRECISIONS] = {0};
     const convert_settings *s = &c->settings;
     if (!parse_precisions(c, wanted) ||
+        !quantize_plan_parse(&c->plan, c->memory, s->op_types, s->excluded, s->block_size,
+                             c->err) ||
         !signature_parse(&c->signature, c->memory, s->inputs, s->outputs, s->renamings, s->fixed,
                          c->err))
         return false;
@@ -114,6 +117,22 @@ static void note_surprises(conversion *c)
                         label);
 }
 
+/* A mistyped glob would silently quantise what the user meant to spare. */
+static bool check_exclusions(conversion *c)
+{
+    for (size_t i = 0; i < c->plan.excluded.count; i++) {
+        string_list glob = {&c->plan.excluded.items[i], 1};
+        const node *n = c->checkpoint.model->graph->first;
+        const char *example = "";
+        for (; n && !list_matches(glob, n->module); n = n->next)
+            example = product_weights(n) && !example[0] ? n->module : example;
+        if (!n)
+            return fail(c->err, ERROR_USAGE, "no module matches %s\nModules have names such as %s.",
+                        glob.items[0], example);
+    }
+    return true;
+}
+
 static bool build_plain_graph(conversion *c)
 {
     exported *checkpoint = &c->checkpoint;
@@ -125,7 +144,8 @@ static bool build_plain_graph(conversion *c)
     /* Taken before the tokenizer's files are known, since they do not change the graphs. */
     c->fingerprint = checkpoint_fingerprint(&checkpoint->weights, checkpoint->task->name);
     return c->fingerprint && pass_run(&pass_first_token, checkpoint->model, c->err) &&
-           pass_run(&pass_merge_products, checkpoint->model, c->err);
+           pass_run_with(&pass_merge_products, checkpoint->model, &c->plan.excluded, c->err) &&
+           check_exclusions(c);
 }
 
 /* A tokenizer that is missing or cannot be run does not block a conversion; a damaged one does. */
@@ -161,7 +181,7 @@ static bool derive_graph(conversion *c, graph_file *f)
                            !signature_fixes_all(&c->signature, m);
     f->skips_padding &= m->facts.mask != NULL;
     return (!f->skips_padding || pass_run(&pass_skip_padding, m, c->err)) &&
-           (!f->precision->pass || pass_run(f->precision->pass, m, c->err)) &&
+           precision_apply(f->precision, m, &c->plan, &f->kept, c->err) &&
            signature_finish(&c->signature, m, c->err);
 }
 

@@ -83,6 +83,9 @@ static void put_file(json files, const conversion *c, const graph_file *f)
     json_put_int(entry, "bytes", (int64_t)f->output.size);
     json_put_string(entry, "padding", f->skips_padding ? "skip" : "keep");
     put_signature(entry, f->output.model);
+    json kept = json_put_object(entry, "kept_in_float");
+    for (size_t i = 0; i < f->kept.count; i++)
+        json_put_string(kept, f->kept.items[i].module, f->kept.items[i].reason);
     json_put_string(entry, "status", verdicts[f->verdict]);
     json_put_string(entry, "reason", f->reason);
     if (f->was_run)
@@ -122,6 +125,9 @@ static void put_options(json report, const conversion *c)
     json_put_string(options, "outputs", s->outputs);
     json_put_string(options, "rename", s->renamings);
     json_put_string(options, "fix", s->fixed);
+    json_put_string(options, "op_types", s->op_types);
+    json_put_string(options, "exclude", s->excluded);
+    json_put_int(options, "block_size", s->block_size);
     json_put_int(options, "opset", s->opset);
     json_put_string(options, "padding", paddings[s->padding]);
     json_put_bool(options, "external_data", s->external_data);

@@ -114,11 +114,12 @@ static void judge(conversion *c, const text_model *m, graph_file *f)
     f->verdict = VERIFIED;
     if (!predictions_finite(f->trial.predictions, c->texts.count))
         reject(c, f, "it gives NaN or infinite outputs");
-    if (f->precision->pass)
+    if (f->precision->format)
         compare_with_reference(c, m, f);
-    /* In 8 bits, float noise can flip a rounding, so only the file's own limit can be asked. */
+    /* With integer products, float noise can flip a rounding, so only the file's own limit can be
+     * asked. */
     double limit =
-        f->precision->pass ? fmax(f->max_error, f->precision->max_error) : fp32_padding_limit;
+        f->precision->format ? fmax(f->max_error, f->precision->max_error) : fp32_padding_limit;
     const model_facts *facts = &c->checkpoint.model->facts;
     if (facts->mask && !facts->reads_padding && 100 * f->trial.padding_error > limit)
         reject(c, f, "padding changes its outputs by %.3g%%", 100 * f->trial.padding_error);
@@ -143,7 +144,7 @@ bool conversion_conclude(conversion *c)
             continue;
         const char *advice = "Use fp32, or judge it on your own texts with --data, "
                              "--max-error and --min-agreement.";
-        if (!f->precision->pass || !f->was_run)
+        if (!f->precision->format || !f->was_run)
             advice = "Check the checkpoint in Transformers, and the version of ONNX Runtime.";
         return fail(c->err, ERROR_VERIFICATION, "%s failed verification: %s\n%s%s%s", f->name,
                     f->reason, f->wanted ? "It is kept with the suffix " REJECTED_SUFFIX ". " : "",

@@ -1,20 +1,10 @@
-/* int8 with standard operators only: a scale per weight column, per embedding row and per token.
- * No token's result depends on another's range, so a text gives the same answer in any batch. */
-#include "build/ops.h"
+/* Integer products with standard operators only, and a scale per token. No token's result depends
+ * on another's range, so a text gives the same answer in any batch. */
 #include "ops/floor.h"
-#include "precision/precision.h"
-#include "tensor/quantize.h"
-
-/* Narrower matrices, such as a classifier's last layer and the table of token types, save next to
- * nothing, and their error would go straight into the answers. */
-enum { NARROWEST = 32 };
+#include "precision/quantizer.h"
 
 /* The codes kept for a GELU's small dip below zero. Fewer would coarsen tokens with a low peak. */
 enum { CODES_BELOW_GELU = 24 };
-
-typedef struct codes {
-    value *codes, *scales;
-} codes;
 
 /* An activation is about (code - zero point) * peak * step. */
 typedef struct token_codes {
@@ -23,63 +13,23 @@ typedef struct token_codes {
     value *step;
 } token_codes;
 
-typedef struct quantizing {
-    value_notes products, tables, activations, steps;
-} quantizing;
-
-static bool is_worth_it(const value *matrix)
-{
-    return matrix && matrix->constant && matrix->type == DTYPE_FLOAT32 && matrix->shape.rank == 2 &&
-           matrix->constant->rows >= NARROWEST && matrix->constant->columns >= NARROWEST;
-}
-
-static bool is_transposed_somewhere(const value *table)
-{
-    for (const use *u = table->uses; u; u = u->next) {
-        if (node_is(u->node, "Transpose"))
-            return true;
-    }
-    return false;
-}
-
-static codes constant_codes(builder *b, value_notes *notes, const value *matrix,
-                            quantized (*quantize)(arena *, const tensor *, error *))
-{
-    const codes *known = notes_get(notes, matrix);
-    if (known)
-        return *known;
-    quantized tensors = quantize(b->model->memory, matrix->constant, b->err);
-    codes made = {.codes =
-                      build_constant(b, build_text(b, "%s.int8", matrix->name), tensors.codes)};
-    made.scales = build_constant(b, build_text(b, "%s.scale", matrix->name), tensors.scales);
-    notes_put(b, notes, matrix, &made, sizeof made);
-    return made;
-}
-
-/* A table that a decoder shares is stored once, in codes that suit both. */
-static codes table_codes(builder *b, quantizing *q, const value *table)
-{
-    return constant_codes(b, &q->tables, table,
-                          is_transposed_somewhere(table) ? quantize_tied_table : quantize_table);
-}
-
 /* `number`, which is at most 1, in a form that cannot be folded while an axis is free.
  *
  * ONNX Runtime applies the column scales inside its integer kernel only if they are multiplied by
  * a scalar at run time. Giving it the tokens' scales there instead would be silently wrong: it
  * then takes in the bias too, and adds that before it scales. */
-static value *unfoldable(builder *b, quantizing *q, value *number, value *x)
+static value *unfoldable(builder *b, quantizer *q, value *number, value *x)
 {
-    value *const *known = notes_get(&q->steps, number);
+    value *const *known = notes_get(&q->derived, number);
     if (known)
         return *known;
     value *size = op_cast(b, op_unary(b, "Size", x), DTYPE_FLOAT32);
     value *same = op_binary(b, "Min", size, number);
-    notes_put(b, &q->steps, number, &same, sizeof(value *));
+    notes_put(b, &q->derived, number, &same, sizeof(value *));
     return same;
 }
 
-static token_codes activation_codes(builder *b, quantizing *q, value *x)
+static token_codes activation_codes(builder *b, quantizer *q, value *x)
 {
     const token_codes *known = notes_get(&q->activations, x);
     if (known)
@@ -104,39 +54,22 @@ static token_codes activation_codes(builder *b, quantizing *q, value *x)
     return made;
 }
 
-static void quantize_product(builder *b, quantizing *q, node *n)
+static value *multiply(builder *b, quantizer *q, value *input, matrix_use weights)
 {
-    const value *weights = product_weights(n);
-    bool is_table = weights != node_input(n, 1);
-    codes w = is_table ? table_codes(b, q, weights)
-                       : constant_codes(b, &q->products, weights, quantize_weights);
-    if (is_table)
+    stored_codes w = quantizer_codes(b, q, weights);
+    if (weights.is_table)
         w.codes = op_unary(b, "Transpose", w.codes);
-    token_codes x = activation_codes(b, q, node_input(n, 0));
+    token_codes x = activation_codes(b, q, input);
     /* Leaving out the weights' zero point corrupts ONNX Runtime's heap under one session option. */
-    value *zero = build_byte(b, DTYPE_INT8, 0);
+    value *zero = build_byte(b, q->format->codes, quantize_zero_point(q->format->codes));
     value *sums =
         build_op(b, "MatMulInteger", VALUES(x.codes, w.codes, x.zero_point, zero), NO_ATTRIBUTES);
     value *floats = op_cast(b, sums, DTYPE_FLOAT32);
     value *scaled = op_mul(b, floats, op_mul(b, x.step, w.scales));
-    pass_replace(b, n->outputs[0], op_mul(b, scaled, x.peaks));
+    return op_mul(b, scaled, x.peaks);
 }
 
-static void quantize_lookup(builder *b, quantizing *q, node *n)
-{
-    codes table = table_codes(b, q, node_input(n, 0));
-    value *ids = node_input(n, 1);
-    value *rows = op_cast(b, op_gather(b, table.codes, ids, 0), DTYPE_FLOAT32);
-    value *scales = op_unsqueeze(b, op_gather(b, table.scales, ids, 0), INTS(-1));
-    pass_replace(b, n->outputs[0], op_mul(b, rows, scales));
-}
-
-static void rewrite(builder *b, node *n, void *state)
-{
-    if (is_worth_it(product_weights(n)))
-        quantize_product(b, state, n);
-    else if (node_is(n, "Gather") && node_int(n, "axis", 0) == 0 && is_worth_it(node_input(n, 0)))
-        quantize_lookup(b, state, n);
-}
-
-const pass pass_int8 = {.name = "int8", .rewrite = rewrite, .state_size = sizeof(quantizing)};
+const weight_format format_int8 = {"int8",          DTYPE_INT8, false,
+                                   scaled_quantize, multiply,   scaled_look_up};
+const weight_format format_uint8 = {"uint8",         DTYPE_UINT8, false,
+                                    scaled_quantize, multiply,    scaled_look_up};

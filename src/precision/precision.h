@@ -1,13 +1,13 @@
 /* The precisions that a graph can be written in. They know nothing of families or tasks. */
 #pragma once
 
-#include "passes/pass.h"
+#include "ir/graph.h"
 
 typedef struct precision {
     const char *name;
     const char *file_name; /* in the converted folder's onnx/ */
     const char *summary;
-    const pass *pass; /* NULL for fp32, the form that graphs are built in */
+    const struct weight_format *format; /* NULL for fp32, the form that graphs are built in */
     bool skips_padding;
     /* What verification demands unless the user says otherwise, in percent. */
     double min_agreement, max_error;
@@ -15,10 +15,29 @@ typedef struct precision {
 
 enum { MOST_PRECISIONS = 16 };
 
-/* fp32 is number 0. NULL past the last. */
+/* From the most exact, which is fp32, to the least. NULL past the last. */
 const precision *precision_at(size_t index);
 
 /* An unknown name is an ERROR_USAGE that lists the known ones. */
 const precision *precision_named(const char *name, error *err);
 
-extern const pass pass_int8;
+/* What the user says about what is quantised, and how. */
+typedef struct quantize_plan {
+    string_list op_types; /* empty for all */
+    string_list excluded; /* globs for modules */
+    int64_t block_size;   /* of four-bit codes */
+} quantize_plan;
+
+/* `op_types` and `excluded` are lists parted by commas, or NULL. */
+bool quantize_plan_parse(quantize_plan *plan, arena *memory, const char *op_types,
+                         const char *excluded, int64_t block_size, error *err);
+
+typedef struct kept_weight {
+    const char *module, *reason;
+} kept_weight;
+
+typedef ARRAY(kept_weight) kept_list;
+
+/* Rewrites an fp32 model, and lists the matrices that stay in float. */
+bool precision_apply(const precision *p, model *m, const quantize_plan *plan, kept_list *kept,
+                     error *err);

@@ -11,6 +11,7 @@
  * Threads that race to fill one in store the same number. */
 typedef struct row_scales {
     const tensor *matrix;
+    dtype type;
     bool pair_rule;
     _Atomic float *scales; /* 0 until known */
 } row_scales;
@@ -29,17 +30,44 @@ static bool all_known(const row_scales *shared, size_t row, size_t rows)
     return true;
 }
 
+int quantize_zero_point(dtype type)
+{
+    if (type == DTYPE_UINT8)
+        return 1 << 7;
+    return type == DTYPE_UINT16 ? 1 << 15 : 0;
+}
+
+static float highest_code(dtype type)
+{
+    return dtype_size(type) == 1 ? INT8_MAX : INT16_MAX;
+}
+
+/* Adding the middle of the range to a signed code is flipping its top bit. */
+static void encode_row(const kernels *k, dtype type, const float *from, void *to, size_t count,
+                       float factor)
+{
+    unsigned zero = (unsigned)quantize_zero_point(type);
+    if (dtype_size(type) == 1) {
+        k->quantize(from, to, count, factor);
+        for (size_t i = 0; zero > 0 && i < count; i++)
+            ((uint8_t *)to)[i] ^= zero;
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        ((uint16_t *)to)[i] = (uint16_t)((unsigned)(int)round_small(from[i] * factor) ^ zero);
+}
+
 static void learn_scale(const row_scales *shared, size_t row, const float *items, const kernels *k)
 {
     size_t count = shared->matrix->columns;
     float peak = shared->pair_rule ? k->pair_peak(items, count) : k->peak(items, count);
     /* The floor keeps the reciprocal finite, and the scale of an empty row apart from "unknown". */
-    float scale = fmaxf(fminf(peak, FLT_MAX) / 127, 1e-20F);
+    float scale = fmaxf(fminf(peak, FLT_MAX) / highest_code(shared->type), 1e-20F);
     atomic_store_explicit(&shared->scales[row], scale, memory_order_relaxed);
 }
 
 /* Quantises a few rows, or with `out` NULL only learns their scales. */
-static bool quantize_strip(const row_scales *shared, tile strip, int8_t *out, size_t stride,
+static bool quantize_strip(const row_scales *shared, tile strip, char *out, size_t stride,
                            workspace *work)
 {
     bool known = all_known(shared, strip.row, strip.rows);
@@ -55,8 +83,9 @@ static bool quantize_strip(const row_scales *shared, tile strip, int8_t *out, si
         if (!known)
             learn_scale(shared, strip.row + r, row, work->kernels);
         if (out)
-            work->kernels->quantize(row + (strip.column - needed.column), out + r * stride,
-                                    strip.columns, 1 / known_scale(shared, strip.row + r));
+            encode_row(work->kernels, shared->type, row + (strip.column - needed.column),
+                       out + r * stride * dtype_size(shared->type), strip.columns,
+                       1 / known_scale(shared, strip.row + r));
     }
     workspace_release(work);
     return ok;
@@ -70,8 +99,8 @@ static bool read_codes(const tensor *t, tile part, void *out, size_t stride, wor
         step = max_size(step, 64);
     for (size_t done = 0; done < part.rows; done += step) {
         tile strip = {part.row + done, min_size(step, part.rows - done), part.column, part.columns};
-        if (!quantize_strip(shared, strip, out ? (int8_t *)out + done * stride : NULL, stride,
-                            work))
+        char *rows = out ? (char *)out + done * stride * dtype_size(shared->type) : NULL;
+        if (!quantize_strip(shared, strip, rows, stride, work))
             return false;
     }
     return true;
@@ -87,36 +116,28 @@ static bool read_scales(const tensor *t, tile part, void *out, size_t stride, wo
     return true;
 }
 
-static quantized quantize_rows(arena *memory, const tensor *matrix, bool pair_rule, error *err)
+quantized quantize_rows(arena *memory, const tensor *matrix, dtype type, bool pair_rule, error *err)
 {
     if (!matrix)
         return (quantized){0};
-    row_scales shared = {matrix, pair_rule, arena_new(memory, _Atomic float, matrix->rows)};
+    row_scales shared = {matrix, type, pair_rule, arena_new(memory, _Atomic float, matrix->rows)};
     if (!shared.scales)
         return (quantized){.codes = no_memory(err)};
-    tensor *codes =
-        tensor_new(memory, DTYPE_INT8, matrix->size, read_codes, &shared, sizeof shared, err);
-    const tensor *scales = tensor_new(memory, DTYPE_FLOAT32, EXTENT((int64_t)matrix->rows),
-                                      read_scales, &shared, sizeof shared, err);
+    tensor *codes = tensor_new(memory, type, matrix->size, read_codes, &shared, sizeof shared, err);
+    tensor *scales = tensor_new(memory, DTYPE_FLOAT32, EXTENT((int64_t)matrix->rows), read_scales,
+                                &shared, sizeof shared, err);
     if (!codes || !scales)
         return (quantized){0};
+    scales->by_product = true;
     codes->by_columns = matrix->by_columns;
     return (quantized){codes, scales};
 }
 
-quantized quantize_table(arena *memory, const tensor *table, error *err)
+quantized quantize_columns(arena *memory, const tensor *matrix, dtype type, bool pair_rule,
+                           error *err)
 {
-    return quantize_rows(memory, table, false, err);
-}
-
-quantized quantize_tied_table(arena *memory, const tensor *table, error *err)
-{
-    return quantize_rows(memory, table, true, err);
-}
-
-quantized quantize_weights(arena *memory, const tensor *weights, error *err)
-{
-    quantized result = quantize_rows(memory, tensor_transpose(memory, weights, err), true, err);
+    quantized result =
+        quantize_rows(memory, tensor_transpose(memory, matrix, err), type, pair_rule, err);
     result.codes = tensor_transpose(memory, result.codes, err);
     return result.codes ? result : (quantized){0};
 }

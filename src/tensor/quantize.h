@@ -1,23 +1,41 @@
-/* A float32 matrix as int8 codes times float32 scales. */
+/* A float32 matrix as integer codes times float32 scales. */
 #pragma once
 
 #include "tensor/tensor.h"
 
-/* Both are NULL on failure. */
+/* All are NULL on failure. */
 typedef struct quantized {
-    const tensor *codes;  /* the matrix's shape */
-    const tensor *scales; /* a vector */
+    const tensor *codes, *scales;
+    const tensor *zero_points; /* NULL where they are all quantize_zero_point */
 } quantized;
 
-/* For a table of embeddings: a scale per row. */
-quantized quantize_table(arena *memory, const tensor *table, error *err);
+/* int8, uint8, int16 or uint16, symmetric about this: 0, or the middle of an unsigned range. */
+int quantize_zero_point(dtype type);
 
-/* For the right side of a product: a scale per column, and codes that obey the pair rule.
+/* Codes of the matrix's shape, and a vector of scales.
  *
- * Without VNNI, x86 adds the products of rows 2j and 2j + 1 in 16 bits, saturating. With unsigned
- * activations that cannot overflow while |code[2j] + code[2j + 1]| <= 128. Scaling those sums to
- * 127 leaves room for rounding, and costs far less accuracy than seven-bit weights would. */
-quantized quantize_weights(arena *memory, const tensor *weights, error *err);
+ * The pair rule is for int8 that is multiplied. Without VNNI, x86 adds the products of elements 2j
+ * and 2j + 1 in 16 bits, saturating. With unsigned activations that cannot overflow while
+ * |code[2j] + code[2j + 1]| <= 128. Scaling those sums to 127 leaves room for rounding, and costs
+ * far less accuracy than seven-bit weights would. */
+quantized quantize_rows(arena *memory, const tensor *matrix, dtype type, bool pair_rule,
+                        error *err);
+quantized quantize_columns(arena *memory, const tensor *matrix, dtype type, bool pair_rule,
+                           error *err);
 
-/* For a table whose transpose is also the right side of a product: its rows obey the pair rule. */
-quantized quantize_tied_table(arena *memory, const tensor *table, error *err);
+enum { SMALLEST_BLOCK = 16, LARGEST_BLOCK = 256 };
+
+/* Four bits, in blocks along each row, laid out as MatMulNBits takes them: codes are uint8
+ * [rows, blocks, block_size / 2] with the earlier element in the low half, scales [rows, blocks],
+ * and zero points are packed like the codes. Without zero points, 8 stands for zero.
+ * Each block's scale is searched for the least squared error. `block_size` is a power of two. */
+quantized quantize_blocks(arena *memory, const tensor *matrix, size_t block_size, bool zero_points,
+                          error *err);
+
+/* To the nearest whole number, ties to even, for magnitudes below 2^22. Unlike rintf it vectorises
+ * on every processor. */
+static inline float round_small(float x)
+{
+    const float shift = 0x1.8p23F;
+    return (x + shift) - shift;
+}

@@ -78,12 +78,12 @@ static bool add_jobs(arena *memory, store *s, const placement *place, size_t bud
     return true;
 }
 
-/* Vectors go last: scales cost nothing once their codes have been written. */
+/* Scales cost nothing once their codes have been written, so they go last. */
 static bool plan(arena *memory, store *s, placement_list places, size_t budget)
 {
-    for (int vectors = 0; vectors <= 1; vectors++) {
+    for (int last = 0; last <= 1; last++) {
         for (const placement *p = places.items; p != places.items + places.count; p++) {
-            if ((p->tensor->size.rank < 2) == vectors && !add_jobs(memory, s, p, budget))
+            if (p->tensor->by_product == last && !add_jobs(memory, s, p, budget))
                 return false;
         }
     }

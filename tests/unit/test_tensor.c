@@ -76,6 +76,11 @@ SCRATCH_TEST(tiles_of_transposed_and_joined_matrices)
     }
 }
 
+static quantized int8_columns(scratch *s, const tensor *t)
+{
+    return quantize_columns(&s->memory, t, DTYPE_INT8, true, &s->err);
+}
+
 static void assert_faithful(const matrix *m, const int8_t *codes, const float *scales)
 {
     for (size_t i = 0; i < m->rows * m->columns; i++) {
@@ -90,12 +95,34 @@ SCRATCH_TEST(codes_are_faithful_whichever_tile_comes_first)
 {
     for (uint64_t seed = 2, round = 0; round < 20; round++) {
         matrix m = round % 2 ? merged(s, &seed) : random_matrix(s, &seed, 33 + round, 70);
-        quantized whole = quantize_weights(&s->memory, m.lazy, &s->err);
+        quantized whole = int8_columns(s, m.lazy);
         const int8_t *codes = tensor_load(&s->memory, whole.codes, &s->err);
         const float *scales = tensor_load(&s->memory, whole.scales, &s->err);
         assert_faithful(&m, codes, scales);
-        assert_tiles_match(s, &seed, quantize_weights(&s->memory, m.lazy, &s->err).codes, codes);
-        assert_tiles_match(s, &seed, quantize_weights(&s->memory, m.lazy, &s->err).scales, scales);
+        assert_tiles_match(s, &seed, int8_columns(s, m.lazy).codes, codes);
+        assert_tiles_match(s, &seed, int8_columns(s, m.lazy).scales, scales);
+    }
+}
+
+/* pytest checks what the codes mean. */
+SCRATCH_TEST(blocks_and_wide_codes_are_the_same_whichever_tile_comes_first)
+{
+    for (uint64_t seed = 5, round = 0; round < 24; round++) {
+        matrix m = merged(s, &seed);
+        quantized both[2];
+        for (size_t i = 0; i < 2; i++)
+            both[i] =
+                round % 3 == 2
+                    ? quantize_columns(&s->memory, m.lazy, DTYPE_UINT16, false, &s->err)
+                    : quantize_blocks(&s->memory, m.lazy, 16U << round % 4, round % 3, &s->err);
+        const tensor *whole[] = {both[0].codes, both[0].scales, both[0].zero_points};
+        const tensor *tiled[] = {both[1].codes, both[1].scales, both[1].zero_points};
+        for (size_t i = 0; i < 3; i++) {
+            size_t which = (i + round / 3) % 3;
+            if (whole[which])
+                assert_tiles_match(s, &seed, tiled[which],
+                                   tensor_load(&s->memory, whole[which], &s->err));
+        }
     }
 }
 
@@ -103,7 +130,7 @@ SCRATCH_TEST(rows_of_zeros_and_extremes_give_finite_scales)
 {
     const float items[] = {0, 0, 1e-44F, -1e-44F, 3e38F, 3e38F};
     const tensor *t = tensor_from_bytes(&s->memory, DTYPE_FLOAT32, EXTENT(3, 2), items, &s->err);
-    quantized q = quantize_weights(&s->memory, tensor_transpose(&s->memory, t, &s->err), &s->err);
+    quantized q = int8_columns(s, tensor_transpose(&s->memory, t, &s->err));
     const float *scales = tensor_load(&s->memory, q.scales, &s->err);
     const int8_t *codes = tensor_load(&s->memory, q.codes, &s->err);
     for (size_t column = 0; column < 3; column++) {
@@ -152,6 +179,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(tiles_of_transposed_and_joined_matrices),
         scratch_test(codes_are_faithful_whichever_tile_comes_first),
+        scratch_test(blocks_and_wide_codes_are_the_same_whichever_tile_comes_first),
         scratch_test(rows_of_zeros_and_extremes_give_finite_scales),
         scratch_test(storing_in_tiles_gives_the_whole),
         scratch_test(tiles_keep_to_their_budget),
