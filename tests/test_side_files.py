@@ -150,8 +150,7 @@ def test_every_folder_is_listed(side_files):
 def test_it_converts_without_being_told_the_task(onnxpress, source, tmp_path, name):
     expected, out = CONVERTED[name], tmp_path / "out"
     complete(source, expected)
-    # Seeded weights leave labels so close that int8 could be rejected for swapping two.
-    onnxpress("convert", source, "-o", out, "-p", "fp32")
+    onnxpress("convert", source, "-o", out)
     model, fp32 = graphs.report(out)["model"], graphs.entries(out)[FP32]
     assert (model["type"], model["task"]) == (expected.model_type, expected.task)
     assert fp32["status"] == "verified"

@@ -29,7 +29,7 @@ def convert(onnxpress, checkpoint, tmp_path):
     """Converts and verifies into tmp_path, and gives both files' signature and opset."""
 
     def run(name, *options):
-        onnxpress("convert", checkpoint(name), "-o", tmp_path, "--min-agreement", "0", *options)
+        onnxpress("convert", checkpoint(name), "-o", tmp_path, *options)
         found = []
         for file in (FP32, INT8):
             model = onnx.load(tmp_path / file)

@@ -129,3 +129,25 @@ def test_without_a_tokenizer_it_verifies_on_seeded_ids_and_says_so(onnxpress, tm
     assert "has no tokenizer" in result.stderr
     assert graphs.entries(tmp_path / "out")[INT8]["verification"]["data"] == "seeded token ids"
     assert "tokenizer" in graphs.report(tmp_path / "out")["notes"][0]
+
+
+@pytest.mark.parametrize("name", ["bert-token-classification", "bert-question-answering"])
+def test_near_ties_fail_only_a_demand_that_the_user_makes(onnxpress, checkpoint, tmp_path, name):
+    """A seeded head is in doubt everywhere."""
+    onnxpress("convert", checkpoint(name), "-o", tmp_path)
+    checked = graphs.entries(tmp_path)[INT8]["verification"]
+    assert checked["agreement_percent"] < checked["agreement_but_for_ties_percent"] == 100
+    onnxpress("convert", checkpoint(name), "-o", tmp_path, "--min-agreement", "100", status=3)
+
+
+def test_changed_answers_reject_a_file_whose_error_looks_small(onnxpress, tmp_path):
+    def hide_behind_a_bias(tensors):
+        with_outliers(tensors)
+        tensors["classifier.weight"] *= 20
+        tensors["classifier.bias"] += 10_000
+
+    name = "bert-token-classification"
+    source = tiny.write(name, tmp_path / "source", edit=hide_behind_a_bias)
+    result = onnxpress("convert", source, "-o", tmp_path / "out", status=3)
+    assert "its answers agree with fp32's to" in result.stderr
+    assert graphs.entries(tmp_path / "out")[f"{INT8}.rejected"]["verification"]["error_percent"] < 1

@@ -4,6 +4,7 @@ static const option options[] = {
     {"output", 'o', "DIR", "Where the results go (default: <name>-onnx)"},
     {"quick", 0, NULL, "Never run the model; needs no ONNX Runtime"},
     {"no-verify", 0, NULL, "Do not verify the files"},
+    {"no-calibrate", 0, NULL, "Quantise from the weights alone, as is the default"},
     {"data", 0, "FILE", "Samples to verify on (default: built-in ones)"},
     {"min-agreement", 0, "PERCENT", "The share of answers that must equal fp32's"},
     {"max-error", 0, "PERCENT", "How far outputs may lie from fp32's"},

@@ -5,11 +5,11 @@
 static void print_names(FILE *out, const char *title, const char *(*name_at)(size_t))
 {
     enum { WIDTH = 80, INDENT = 13 };
-    size_t column = (size_t)fprintf(out, "%-*s", INDENT, title);
+    size_t column = (size_t)fprintf(out, "%-*s", INDENT - 1, title);
     for (size_t i = 0; name_at(i); i++) {
-        if (column + strlen(name_at(i)) >= WIDTH)
-            column = (size_t)fprintf(out, "\n%*s", INDENT, "") - 1;
-        column += (size_t)fprintf(out, "%s%s", name_at(i), name_at(i + 1) ? ", " : "\n");
+        if (column + strlen(name_at(i)) + 2 > WIDTH)
+            column = (size_t)fprintf(out, "\n%*s", INDENT - 1, "") - 1;
+        column += (size_t)fprintf(out, " %s%s", name_at(i), name_at(i + 1) ? "," : "\n");
     }
 }
 

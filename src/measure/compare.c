@@ -34,13 +34,13 @@ double predictions_error(const prediction *actual, const prediction *expected, s
 }
 
 double predictions_agreement(const text_model *m, const token_list *texts, const prediction *actual,
-                             const prediction *expected, size_t count)
+                             const prediction *expected, size_t count, float slack)
 {
     if (!m->task->agreement)
         return NAN;
     double sum = 0;
     for (size_t i = 0; i < count; i++)
-        sum += m->task->agreement(m, texts[i], &actual[i], &expected[i]);
+        sum += m->task->agreement(m, texts[i], &actual[i], &expected[i], slack);
     return sum / (double)count;
 }
 

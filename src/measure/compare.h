@@ -9,6 +9,6 @@ double predictions_error(const prediction *actual, const prediction *expected, s
 
 /* The mean of the task's agreement, from 0 to 1; NaN if it has none. The shapes must be equal. */
 double predictions_agreement(const text_model *m, const token_list *texts, const prediction *actual,
-                             const prediction *expected, size_t count);
+                             const prediction *expected, size_t count, float slack);
 
 bool predictions_finite(const prediction *predictions, size_t count);

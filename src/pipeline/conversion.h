@@ -48,6 +48,7 @@ typedef struct graph_file {
     trial trial;
     /* In percent, against fp32; NaN where they do not apply. */
     double agreement, error, min_agreement, max_error;
+    double agreement_but_for_ties;
 } graph_file;
 
 typedef struct conversion {

@@ -64,7 +64,7 @@ static bool plan_files(conversion *c)
             continue;
         graph_file *f = &c->files[c->file_count++];
         *f = (graph_file){.precision = precision_at(i), .wanted = wanted[i]};
-        f->agreement = f->error = f->min_agreement = f->max_error = NAN;
+        f->agreement = f->agreement_but_for_ties = f->error = f->min_agreement = f->max_error = NAN;
         f->name = path_join(c->memory, GRAPH_FOLDER, f->precision->file_name);
         if (!f->name)
             return fail_memory(c->err);

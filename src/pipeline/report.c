@@ -60,6 +60,7 @@ static void put_verification(json entry, const conversion *c, const graph_file *
         json_put_int(sizes, NULL, (int64_t)f->trial.batch_sizes.items[i]);
     json_put_string(v, "compared_with", isnan(f->error) ? NULL : "fp32");
     json_put_number(v, "agreement_percent", f->agreement, DIGITS);
+    json_put_number(v, "agreement_but_for_ties_percent", f->agreement_but_for_ties, DIGITS);
     json_put_number(v, "error_percent", f->error, DIGITS);
     json_put_number(v, "min_agreement_percent", f->min_agreement, DIGITS);
     json_put_number(v, "max_error_percent", f->max_error, DIGITS);

@@ -8,6 +8,10 @@
 /* Percent. Padding moves a right fp32 graph's outputs by about a thousandth of this. */
 static const double fp32_padding_limit = 0.1;
 
+/* ln 1.5: where fp32 finds another answer two thirds as likely as its own, it has hardly decided.
+ */
+static const float near_tie = 0.405F;
+
 bool verify_find_runtime(conversion *c)
 {
     c->engine = runtime_open(c->memory, c->err);
@@ -94,17 +98,23 @@ static void compare_with_reference(conversion *c, const text_model *m, graph_fil
         return;
     }
     const convert_settings *s = &c->settings;
+    const prediction *actual = f->trial.predictions;
     const prediction *expected = reference->trial.predictions;
     f->min_agreement = s->min_agreement < 0 ? f->precision->min_agreement : s->min_agreement;
     f->max_error = s->max_error < 0 ? f->precision->max_error : s->max_error;
-    f->error = 100 * predictions_error(f->trial.predictions, expected, c->texts.count);
-    if (isfinite(f->error))
-        f->agreement = 100 * predictions_agreement(m, c->texts.items, f->trial.predictions,
-                                                   expected, c->texts.count);
+    f->error = 100 * predictions_error(actual, expected, c->texts.count);
+    if (isfinite(f->error)) {
+        const token_list *texts = c->texts.items;
+        f->agreement = 100 * predictions_agreement(m, texts, actual, expected, c->texts.count, 0);
+        f->agreement_but_for_ties =
+            100 * predictions_agreement(m, texts, actual, expected, c->texts.count, near_tie);
+    }
     if (f->error > f->max_error)
         reject(c, f, "its outputs differ from fp32's by %.3g%%, and at most %g%% is allowed",
                f->error, f->max_error);
-    if (f->agreement < f->min_agreement)
+    /* The default looks for a collapse. On texts from outside its domain a model can be in doubt
+     * throughout, and then any rounding flips answers. A user's own demand is taken strictly. */
+    if ((s->min_agreement < 0 ? f->agreement_but_for_ties : f->agreement) < f->min_agreement)
         reject(c, f, "its answers agree with fp32's to %.4g%%, and at least %g%% is demanded",
                f->agreement, f->min_agreement);
 }

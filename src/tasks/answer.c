@@ -94,6 +94,11 @@ size_t argmax(const float *items, size_t count)
     return best;
 }
 
+bool same_class(const float *ours, const float *theirs, size_t count, float slack)
+{
+    return theirs[argmax(ours, count)] >= theirs[argmax(theirs, count)] - slack;
+}
+
 double softmax_at(const float *items, size_t count, size_t index)
 {
     double highest = items[argmax(items, count)];

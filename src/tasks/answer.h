@@ -58,4 +58,8 @@ const output_rows *answer_output(answer *out, const prediction *p, const char *n
 text_span text_lowered(arena *memory, text_span text);
 
 size_t argmax(const float *items, size_t count);
+
+/* Whether `theirs` puts the best class of `ours` within `slack` of its own best. */
+bool same_class(const float *ours, const float *theirs, size_t count, float slack);
+
 double softmax_at(const float *items, size_t count, size_t index);

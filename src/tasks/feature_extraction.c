@@ -25,10 +25,11 @@ static double column_sum(const output_rows *vectors, size_t column)
 
 /* The cosine of the sentence vectors; without those, of the means of the tokens' vectors. */
 static double agreement(const text_model *m, token_list tokens, const prediction *a,
-                        const prediction *b)
+                        const prediction *b, float slack)
 {
     (void)m;
     (void)tokens;
+    (void)slack;
     const output_rows *ours = prediction_output(a, sentence_output, 0);
     const output_rows *theirs = prediction_output(b, sentence_output, 0);
     double product = 0;

@@ -32,18 +32,15 @@ static ranking rank(const float *logits, size_t count)
 
 /* Many words fit most gaps about equally well, so the best need only stay among the candidates. */
 static double agreement(const text_model *m, token_list tokens, const prediction *a,
-                        const prediction *b)
+                        const prediction *b, float slack)
 {
     (void)m;
     (void)tokens;
     size_t width = a->outputs[0].width;
-    size_t ours = argmax(a->outputs[0].items, width);
-    ranking theirs = rank(b->outputs[0].items, width);
-    for (size_t i = 0; i < theirs.count; i++) {
-        if (theirs.ids[i] == ours)
-            return 1;
-    }
-    return 0;
+    const float *theirs = b->outputs[0].items;
+    ranking best = rank(theirs, width);
+    return best.count == 0 ||
+           theirs[argmax(a->outputs[0].items, width)] >= theirs[best.ids[best.count - 1]] - slack;
 }
 
 /* `ids` is the whole text, and `gap` its mask's place. Other masks stay visible in "sequence". */

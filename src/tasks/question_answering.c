@@ -65,22 +65,27 @@ static span_list best_spans(token_list tokens, const float *starts, const float 
     return best;
 }
 
-static span best_span(token_list tokens, const prediction *p)
+static const float *starts_of(const prediction *p)
 {
-    return best_spans(tokens, prediction_output(p, "start_logits", 0)->items,
-                      prediction_output(p, "end_logits", 1)->items)
-        .items[0];
+    return prediction_output(p, "start_logits", 0)->items;
+}
+
+static const float *ends_of(const prediction *p)
+{
+    return prediction_output(p, "end_logits", 1)->items;
 }
 
 static double agreement(const text_model *m, token_list tokens, const prediction *a,
-                        const prediction *b)
+                        const prediction *b, float slack)
 {
     (void)m;
     if (a->count < 2)
         return NAN;
-    span ours = best_span(tokens, a);
-    span theirs = best_span(tokens, b);
-    return ours.first == theirs.first && ours.last == theirs.last;
+    span_list ours = best_spans(tokens, starts_of(a), ends_of(a));
+    span theirs = best_spans(tokens, starts_of(b), ends_of(b)).items[0];
+    return ours.count == 0 ||
+           (double)starts_of(b)[ours.items[0].first] + ends_of(b)[ours.items[0].last] >=
+               theirs.logit - slack;
 }
 
 /* The softmax's denominator, over the passage and the first token, which means "no answer". */

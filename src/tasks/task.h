@@ -21,10 +21,11 @@ typedef struct task {
     /* Adds the graph's outputs. */
     void (*build_head)(builder *b, const encoder *e, value *hidden);
 
-    /* From 0 to 1, how far two predictions for the same tokens give the same answer. NaN, or no
-     * function, if the outputs are plain numbers with no answer to agree on. */
+    /* From 0 to 1, how far `a` gives the answer of `b` for the same tokens. An answer counts as the
+     * same if b's logits put it within `slack` of b's own. NaN, or no function, if the outputs are
+     * plain numbers with no answer to agree on. */
     double (*agreement)(const text_model *m, token_list tokens, const prediction *a,
-                        const prediction *b);
+                        const prediction *b, float slack);
 
     /* Fills `out`, whose arena and error are set. */
     bool (*answer)(const text_model *m, const request *asked, answer *out);

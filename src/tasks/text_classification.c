@@ -11,17 +11,17 @@ static void build_head(builder *b, const encoder *e, value *hidden)
 }
 
 static double agreement(const text_model *m, token_list tokens, const prediction *a,
-                        const prediction *b)
+                        const prediction *b, float slack)
 {
     (void)tokens;
     const output_rows *ours = &a->outputs[0];
     const float *theirs = b->outputs[0].items;
     if (m->scoring == SCORE_SOFTMAX)
-        return argmax(ours->items, ours->width) == argmax(theirs, ours->width);
+        return same_class(ours->items, theirs, ours->width, slack);
     if (!m->multi_label)
         return NAN;
     for (size_t i = 0; i < ours->width; i++) {
-        if ((ours->items[i] > 0) != (theirs[i] > 0))
+        if ((ours->items[i] > 0) != (theirs[i] > 0) && fabsf(theirs[i]) >= slack)
             return 0;
     }
     return 1;

@@ -20,7 +20,7 @@ static void build_head(builder *b, const encoder *e, value *hidden)
 /* A text's answer is the class of each word, which is its first piece's: training gives the other
  * pieces no label, so theirs are often close calls. */
 static double agreement(const text_model *m, token_list tokens, const prediction *a,
-                        const prediction *b)
+                        const prediction *b, float slack)
 {
     (void)m;
     size_t width = a->outputs[0].width;
@@ -28,8 +28,8 @@ static double agreement(const text_model *m, token_list tokens, const prediction
         const token *t = &tokens.items[i];
         bool starts_word =
             t->sequence >= 0 && (i == 0 || t[-1].word != t->word || t[-1].sequence != t->sequence);
-        if (starts_word && argmax(a->outputs[0].items + i * width, width) !=
-                               argmax(b->outputs[0].items + i * width, width))
+        if (starts_word && !same_class(a->outputs[0].items + i * width,
+                                       b->outputs[0].items + i * width, width, slack))
             return 0;
     }
     return 1;

@@ -56,7 +56,7 @@ static float refine(const float *x, size_t count, fit *f)
     float high = (float)(HIGHEST_CODE - f->zero);
     float products[LANES] = {0};
     float squares[LANES] = {0};
-    for (size_t i = 0; i < count; i += LANES) {
+    for (size_t i = 0; i + LANES <= count; i += LANES) {
         for (size_t lane = 0; lane < LANES; lane++) {
             float code = clamped_code(x[i + lane] * factor, low, high);
             products[lane] += code * x[i + lane];
