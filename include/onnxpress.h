@@ -164,6 +164,39 @@ OXP_API const oxp_port *oxp_report_output(const oxp_report *report, size_t index
 OXP_API const char *oxp_report_json(const oxp_report *report); /* as in report.json */
 OXP_API void oxp_report_free(oxp_report *report);
 
+/* Looking at any ONNX file */
+
+typedef struct oxp_onnx_options {
+    size_t size;
+    /* Fail if the file breaks ONNX's rules, or if ONNX Runtime is there and does not load it. */
+    bool check;
+    oxp_progress_callback progress;
+    void *user;
+} oxp_onnx_options;
+
+typedef struct oxp_onnx_summary {
+    const char *producer; /* may be NULL */
+    int64_t ir_version, opset;
+    const char *oldest_runtime; /* "1.16" or later; NULL if it needs one newer than is known */
+    const char *loaded_by;      /* the version of ONNX Runtime that loaded it; else NULL */
+} oxp_onnx_summary;
+
+typedef struct oxp_onnx oxp_onnx;
+
+OXP_API void oxp_onnx_options_init(oxp_onnx_options *options, size_t size);
+OXP_API oxp_status oxp_onnx_open(const char *path, const oxp_onnx_options *options,
+                                 oxp_onnx **opened, oxp_error *failure);
+OXP_API const oxp_onnx_summary *oxp_onnx_about(const oxp_onnx *opened);
+
+/* Each gives NULL past the last. Operators and types come largest first. */
+OXP_API const oxp_port *oxp_onnx_input(const oxp_onnx *opened, size_t index);
+OXP_API const oxp_port *oxp_onnx_output(const oxp_onnx *opened, size_t index);
+OXP_API const char *oxp_onnx_operator(const oxp_onnx *opened, size_t index, uint64_t *nodes);
+OXP_API const char *oxp_onnx_constant_type(const oxp_onnx *opened, size_t index, uint64_t *bytes);
+
+OXP_API const char *oxp_onnx_json(const oxp_onnx *opened);
+OXP_API void oxp_onnx_free(oxp_onnx *opened);
+
 /* Texts */
 
 /* `bytes` is NULL for no text. It need not end in a NUL, and may hold some. */

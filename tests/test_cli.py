@@ -11,7 +11,9 @@ import pytest
 NAME = "bert-text-classification"
 
 
-@pytest.mark.parametrize("command", [(), ("convert",), ("inspect",), ("run",), ("tokenize",)])
+@pytest.mark.parametrize(
+    "command", [(), ("convert",), ("check",), ("inspect",), ("run",), ("tokenize",)]
+)
 def test_help_and_version_everywhere(onnxpress, command):
     assert "Usage: onnxpress" in onnxpress(*command, "--help").stdout
     assert onnxpress(*command, "-h").stderr == ""

@@ -61,6 +61,12 @@ void *handle_finish(void *object, oxp_status *status, oxp_error *failure)
     return NULL;
 }
 
+const char *handle_keep(handle *h, const char *text)
+{
+    const char *kept = text ? arena_strdup(&h->memory, text) : NULL;
+    return kept || !text ? kept : no_memory(&h->err);
+}
+
 bool handle_require(handle *h, const void *argument, const char *name)
 {
     return argument || fail(&h->err, ERROR_USAGE, "%s is NULL", name);

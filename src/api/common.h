@@ -26,6 +26,9 @@ oxp_status handle_status(const handle *h, oxp_error *failure);
 /* The same, and then the handle itself, or NULL after freeing it if it holds an error. */
 void *handle_finish(void *object, oxp_status *status, oxp_error *failure);
 
+/* A copy that lives as long as the handle. NULL stays NULL. */
+const char *handle_keep(handle *h, const char *text);
+
 /* A usage error unless `argument` is there. */
 bool handle_require(handle *h, const void *argument, const char *name);
 

@@ -1,16 +1,14 @@
 #include <math.h>
 
-#include "api/common.h"
+#include "api/ports.h"
 #include "os/threads.h"
 #include "pipeline/conversion.h"
-
-typedef ARRAY(oxp_port) port_list;
 
 struct oxp_report {
     handle handle;
     oxp_summary summary;
     oxp_file files[MOST_PRECISIONS];
-    port_list inputs, outputs;
+    ports ports;
     const char *json;
 };
 
@@ -63,33 +61,17 @@ static bool make_settings(handle *h, const char *checkpoint, const oxp_convert_o
     return true;
 }
 
-static const char *keep(handle *h, const char *text)
-{
-    const char *kept = text ? arena_strdup(&h->memory, text) : NULL;
-    return kept || !text ? kept : no_memory(&h->err);
-}
-
-static void add_port(handle *h, port_list *ports, const value *v)
-{
-    buffer dims = {0};
-    shape_print(&v->shape, &dims);
-    oxp_port port = {keep(h, v->name), dtype_name(v->type), keep(h, buffer_text(&dims))};
-    if (dims.failed || !array_push(&h->memory, ports, port))
-        no_memory(&h->err);
-    buffer_free(&dims);
-}
-
 /* Copies what callers see, so that the conversion's files and memory can be let go. */
 static void fill_report(oxp_report *r, const conversion *c)
 {
     handle *h = &r->handle;
     r->summary = (oxp_summary){
-        .folder = keep(h, c->folder),
+        .folder = handle_keep(h, c->folder),
         .model_type = c->checkpoint.family->model_type,
         .task = c->checkpoint.task->name,
         .parameters = c->checkpoint.parameters,
         .samples = c->texts.count,
-        .sample_origin = keep(h, c->texts_origin),
+        .sample_origin = handle_keep(h, c->texts_origin),
         .agreement_is_cosine = c->checkpoint.task == &task_feature_extraction,
     };
     for (const graph_file *f = c->files; f < c->files + c->file_count; f++) {
@@ -97,21 +79,17 @@ static void fill_report(oxp_report *r, const conversion *c)
             continue;
         const char *path = graph_file_name(c, f, "");
         r->files[r->summary.file_count++] = (oxp_file){
-            .path = path ? keep(h, path) : no_memory(&h->err),
+            .path = path ? handle_keep(h, path) : no_memory(&h->err),
             .precision = f->precision->name,
             .bytes = f->output.size,
             .verdict = (oxp_verdict)f->verdict,
-            .reason = keep(h, f->reason),
+            .reason = handle_keep(h, f->reason),
             .agreement = f->agreement,
             .error = f->error,
             .milliseconds_per_text = f->was_run ? 1000 * f->trial.seconds_per_text : NAN,
         };
     }
-    const graph *g = c->files[0].output.model->graph;
-    for (size_t i = 0; i < g->inputs.count; i++)
-        add_port(h, &r->inputs, g->inputs.items[i]);
-    for (size_t i = 0; i < g->outputs.count; i++)
-        add_port(h, &r->outputs, g->outputs.items[i]->value);
+    r->ports = ports_of(h, c->files[0].output.model->graph);
     r->json = json_print(&h->memory, c->report, JSON_INDENTED);
 }
 
@@ -158,12 +136,12 @@ oxp_status oxp_inspect(const char *checkpoint, const oxp_convert_options *option
 
 const oxp_port *oxp_report_input(const oxp_report *report, size_t index)
 {
-    return index < report->inputs.count ? &report->inputs.items[index] : NULL;
+    return port_at(report->ports.inputs, index);
 }
 
 const oxp_port *oxp_report_output(const oxp_report *report, size_t index)
 {
-    return index < report->outputs.count ? &report->outputs.items[index] : NULL;
+    return port_at(report->ports.outputs, index);
 }
 
 const oxp_summary *oxp_report_summary(const oxp_report *report)

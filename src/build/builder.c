@@ -67,7 +67,9 @@ value *build_contrib_op(builder *b, const char *op, value_list inputs, attribute
     if (!n)
         return &b->poison;
     n->domain = CONTRIB_DOMAIN;
-    b->model->imports_contrib = true;
+    if (model_import(b->model, CONTRIB_DOMAIN) == 0 &&
+        !array_push(b->model->memory, &b->model->imports, (opset_import){CONTRIB_DOMAIN, 1}))
+        no_memory(b->err);
     n->outputs[0]->type = type;
     n->outputs[0]->shape = dims;
     return n->outputs[0];

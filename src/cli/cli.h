@@ -40,7 +40,7 @@ typedef struct command {
     int (*run)(const arguments *args);
 } command;
 
-extern const command command_convert, command_inspect, command_run, command_tokenize;
+extern const command command_convert, command_check, command_inspect, command_run, command_tokenize;
 extern const option common_options[];
 
 /* arguments.c. Those that return false have said why. */
@@ -67,7 +67,15 @@ typedef oxp_status export_call(const char *checkpoint, const oxp_convert_options
 int export_run(const arguments *args, oxp_convert_options *o, export_call *call,
                void (*print)(const oxp_report *report));
 
+/* check.c: opens the file that the first word names, and prints its JSON or calls `print`. */
+int examine_file(const arguments *args, bool check, void (*print)(const oxp_onnx *, const char *));
+
 /* table.c */
+typedef struct cell {
+    char text[48];
+} cell;
+
+cell size_cell(uint64_t bytes);
 void print_model(const oxp_report *report);
 void print_files(const oxp_report *report);
 

@@ -4,11 +4,7 @@
 
 #include "cli.h"
 
-typedef struct cell {
-    char text[48];
-} cell;
-
-static cell size_cell(uint64_t bytes)
+cell size_cell(uint64_t bytes)
 {
     cell c;
     if (bytes >= 1000000)

@@ -11,6 +11,8 @@ static bool copy_value(value *to, const value *from, value **copies)
     to->shape = from->shape;
     to->contents = from->contents;
     to->other_type = from->other_type;
+    to->encoded = from->encoded;
+    to->is_sparse = from->is_sparse;
     copies[from->id] = to;
     return true;
 }
@@ -88,7 +90,9 @@ model *model_clone(const model *original, error *err)
         return no_memory(err);
     copy->value_count = 0;
     copy->literals = (map){0};
-    copy->metadata.capacity = copy->metadata.count; /* so that adding to it copies it first */
+    /* Full lists are copied when they are added to. */
+    copy->metadata.capacity = copy->metadata.count;
+    copy->imports.capacity = copy->imports.count;
     copy->graph = graph_new(copy, NULL);
     if (!copy->graph || !copy_graph(copy->graph, original->graph, copies))
         return no_memory(err);

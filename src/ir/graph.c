@@ -12,6 +12,15 @@ model *model_new(arena *memory, int64_t opset)
     return m->graph ? m : NULL;
 }
 
+int64_t model_import(const model *m, const char *domain)
+{
+    for (size_t i = 0; i < m->imports.count; i++) {
+        if (text_equal(m->imports.items[i].domain, domain))
+            return m->imports.items[i].version;
+    }
+    return domain[0] ? 0 : m->opset;
+}
+
 graph *graph_new(model *m, graph *parent)
 {
     graph *g = arena_new(m->memory, graph, 1);
@@ -57,6 +66,8 @@ value *graph_add_constant(graph *g, const char *name, const tensor *constant)
     value *v = value_new(g, name);
     if (!v || !array_push(g->model->memory, &g->constants, v))
         return NULL;
+    if (!constant)
+        return v;
     v->constant = constant;
     v->type = constant->type;
     v->shape = shape_of_extent(constant->size);

@@ -32,7 +32,11 @@ struct value {
     shape shape;
     graph *graph;
     node *producer; /* NULL for inputs and constants */
+    /* For types of less than a byte, the packed bytes. NULL for strings, unknown types and sparse
+     * constants, which are `encoded` instead. */
     const tensor *constant;
+    byte_span encoded;
+    bool is_sparse;
     use *uses;
     const dim *contents;  /* the elements of a short integer vector or scalar, as far as known */
     byte_span other_type; /* the encoded type of a value that is not a tensor */
@@ -102,6 +106,11 @@ typedef struct model_facts {
     bool reads_first_token;
 } model_facts;
 
+typedef struct opset_import {
+    const char *domain;
+    int64_t version;
+} opset_import;
+
 typedef struct property {
     const char *key, *text;
 } property;
@@ -109,9 +118,9 @@ typedef struct property {
 struct model {
     arena *memory;
     graph *graph;
-    int64_t opset;        /* of the standard operators */
-    bool imports_contrib; /* it was given one of ONNX Runtime's own operators */
-    int64_t ir_version;   /* 0 for the lowest that fits */
+    int64_t opset;               /* of the standard operators */
+    ARRAY(opset_import) imports; /* of the other domains */
+    int64_t ir_version;          /* 0 for the lowest that fits */
     const char *producer, *producer_version;
     ARRAY(property) metadata;
     model_facts facts;
@@ -121,6 +130,10 @@ struct model {
 };
 
 model *model_new(arena *memory, int64_t opset);
+
+/* The opset of a domain; 0 if it is not imported. */
+int64_t model_import(const model *m, const char *domain);
+
 graph *graph_new(model *m, graph *parent);
 
 /* Of unknown type and shape, and attached to nothing yet. */

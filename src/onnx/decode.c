@@ -13,6 +13,27 @@ const char *decode_name(wire_message message, int field_number)
     return name;
 }
 
+int64_t decode_int(wire_message message, int field_number)
+{
+    int64_t number = 0;
+    for (wire_field f; wire_next(&message, &f);) {
+        if (f.number == field_number)
+            number = wire_int(&f);
+    }
+    return number;
+}
+
+bool decode_child(wire_message message, int field_number, wire_message *child)
+{
+    bool found = false;
+    for (wire_field f; wire_next(&message, &f);) {
+        if (f.number == field_number)
+            *child = wire_body(&f);
+        found |= f.number == field_number;
+    }
+    return found;
+}
+
 byte_span decode_keep(decoder *d, buffer *bytes)
 {
     byte_span kept = {arena_copy(d->memory, bytes->data, bytes->size), bytes->size};

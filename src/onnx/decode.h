@@ -11,11 +11,18 @@ typedef struct decoder {
     error *err;
 } decoder;
 
-/* A TensorProto. NULL on failure. */
-const tensor *decode_tensor(decoder *d, wire_message message, const char **name);
+/* Adds a TensorProto to a graph's constants, under its own name if `name` is NULL. NULL on failure.
+ */
+value *decode_constant(decoder *d, wire_message message, graph *g, const char *name);
+
+/* The message in one field of a message; false if it has none. */
+bool decode_child(wire_message message, int field_number, wire_message *child);
 
 /* The string in one field of a message; "" if it has none. */
 const char *decode_name(wire_message message, int field_number);
+
+/* Likewise a number; 0 if it has none. */
+int64_t decode_int(wire_message message, int field_number);
 
 /* Gives a value the type and shape of a ValueInfoProto. */
 void decode_value_info(decoder *d, wire_message message, value *v);

@@ -94,12 +94,18 @@ static void encode_initializer(encoded_model *out, const value *v)
 {
     wire_writer *w = &out->wire;
     const tensor *t = v->constant;
+    if (v->is_sparse) {
+        wire_put_raw(w, v->encoded.bytes, v->encoded.size);
+        return;
+    }
     wire_mark start = wire_begin(w, GRAPH_INITIALIZER);
-    for (int i = 0; i < t->size.rank; i++)
-        wire_put_int(w, TENSOR_DIMS, t->size.dims[i]);
-    wire_put_int(w, TENSOR_TYPE, t->type);
+    for (int i = 0; i < v->shape.rank; i++)
+        wire_put_int(w, TENSOR_DIMS, v->shape.dims[i].size);
+    wire_put_int(w, TENSOR_TYPE, v->type);
     wire_put_string(w, TENSOR_NAME, v->name);
-    if (out->data_name && tensor_bytes(t) >= SMALLEST_EXTERNAL)
+    if (!t)
+        wire_put_raw(w, v->encoded.bytes, v->encoded.size);
+    else if (out->data_name && tensor_bytes(t) >= SMALLEST_EXTERNAL)
         encode_external(out, t);
     else if (t->bytes)
         wire_put_bytes(w, TENSOR_RAW, t->bytes, tensor_bytes(t));
@@ -193,14 +199,15 @@ static void encode_import(wire_writer *w, const char *domain, int64_t version)
 void encode_model(encoded_model *out, const model *m)
 {
     wire_writer *w = &out->wire;
-    wire_put_int(w, MODEL_IR_VERSION, onnx_ir_version(m));
+    /* Before IR 4, every weight had to be listed as an input too. */
+    wire_put_int(w, MODEL_IR_VERSION, onnx_ir_version(m) < 4 ? 4 : onnx_ir_version(m));
     wire_put_string(w, MODEL_PRODUCER, m->producer);
     wire_put_string(w, MODEL_PRODUCER_VERSION, m->producer_version);
     encode_graph(out, MODEL_GRAPH, m->graph);
     if (m->opset > 0)
         encode_import(w, "", m->opset);
-    if (m->imports_contrib)
-        encode_import(w, CONTRIB_DOMAIN, 1);
+    for (size_t i = 0; i < m->imports.count; i++)
+        encode_import(w, m->imports.items[i].domain, m->imports.items[i].version);
     for (size_t i = 0; i < m->metadata.count; i++)
         encode_entry(w, MODEL_METADATA, m->metadata.items[i].key, m->metadata.items[i].text);
     wire_put_raw(w, m->other_fields.bytes, m->other_fields.size);

@@ -19,6 +19,7 @@ enum graph_field {
     GRAPH_INPUT = 11,
     GRAPH_OUTPUT = 12,
     GRAPH_VALUE_INFO = 13,
+    GRAPH_SPARSE_INITIALIZER = 15,
 };
 
 enum node_field {
@@ -34,6 +35,7 @@ enum attribute_field {
     ATTRIBUTE_FIELD_NAME = 1,
     ATTRIBUTE_FIELD_FLOAT = 2,
     ATTRIBUTE_FIELD_INT = 3,
+    ATTRIBUTE_FIELD_TENSOR = 5,
     ATTRIBUTE_FIELD_GRAPH = 6,
     ATTRIBUTE_FIELD_INTS = 8,
     ATTRIBUTE_FIELD_TYPE = 20,
@@ -51,6 +53,7 @@ enum tensor_field {
     TENSOR_TYPE = 2,
     TENSOR_FLOATS = 4,
     TENSOR_INT32S = 5,
+    TENSOR_STRINGS = 6,
     TENSOR_INT64S = 7,
     TENSOR_NAME = 8,
     TENSOR_RAW = 9,
@@ -61,6 +64,7 @@ enum tensor_field {
 };
 
 enum { LOCATION_EXTERNAL = 1 };
+enum sparse_field { SPARSE_VALUES = 1 };
 enum entry_field { ENTRY_KEY = 1, ENTRY_VALUE = 2 };
 enum value_info_field { VALUE_INFO_NAME = 1, VALUE_INFO_TYPE = 2 };
 enum type_field { TYPE_TENSOR = 1 };

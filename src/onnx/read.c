@@ -1,4 +1,5 @@
 /* Graphs and nodes. Fields may come in any order, so a message is walked once per kind of field. */
+#include "base/checked.h"
 #include "base/text.h"
 #include "onnx/decode.h"
 #include "onnx/fields.h"
@@ -16,7 +17,9 @@ static void read_graph(decoder *d, wire_message message, graph *g, const name_sc
 static void define(name_scope *s, value *v)
 {
     decoder *d = s->decoder;
-    if (v && map_get(&s->values, v->name))
+    if (v && v->name[0] == '\0')
+        error_set(d->err, ERROR_INPUT, "%s has an input or weight without a name", d->source->path);
+    else if (v && map_get(&s->values, v->name))
         error_set(d->err, ERROR_INPUT, "%s defines %s twice", d->source->path, v->name);
     else if (!v || !map_put(d->memory, &s->values, v->name, v))
         no_memory(d->err);
@@ -44,24 +47,44 @@ static size_t count_fields(wire_message message, int number)
     return count;
 }
 
+/* Some writers leave out a value that is zero, and old ones leave out the type. */
+static attribute_kind kind_of_attribute(wire_message message)
+{
+    static const struct {
+        int type, field;
+    } kinds[] = {
+        [ATTRIBUTE_INT] = {ATTRIBUTE_TYPE_INT, ATTRIBUTE_FIELD_INT},
+        [ATTRIBUTE_FLOAT] = {ATTRIBUTE_TYPE_FLOAT, ATTRIBUTE_FIELD_FLOAT},
+        [ATTRIBUTE_INTS] = {ATTRIBUTE_TYPE_INTS, ATTRIBUTE_FIELD_INTS},
+        [ATTRIBUTE_GRAPH] = {ATTRIBUTE_TYPE_GRAPH, ATTRIBUTE_FIELD_GRAPH},
+    };
+    int64_t type = decode_int(message, ATTRIBUTE_FIELD_TYPE);
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (type > 0 ? type == kinds[i].type : count_fields(message, kinds[i].field) > 0)
+            return (attribute_kind)i;
+    }
+    return ATTRIBUTE_ENCODED;
+}
+
 static attribute read_attribute(name_scope *s, const wire_field *whole)
 {
     decoder *d = s->decoder;
     wire_message message = wire_body(whole);
-    attribute a = {.name = decode_name(message, ATTRIBUTE_FIELD_NAME), .kind = ATTRIBUTE_ENCODED};
+    attribute a = {decode_name(message, ATTRIBUTE_FIELD_NAME), kind_of_attribute(message)};
+    if (a.kind == ATTRIBUTE_INT) {
+        a.integer = decode_int(message, ATTRIBUTE_FIELD_INT);
+    } else if (a.kind == ATTRIBUTE_GRAPH) {
+        wire_message body = {.source = message.source};
+        decode_child(message, ATTRIBUTE_FIELD_GRAPH, &body);
+        a.graph = graph_new(s->graph->model, s->graph);
+        read_graph(d, body, a.graph, s);
+    }
     buffer bytes = {0};
     for (wire_field f; wire_next(&message, &f);) {
-        if (f.number == ATTRIBUTE_FIELD_INT) {
-            a = (attribute){a.name, ATTRIBUTE_INT, .integer = wire_int(&f)};
-        } else if (f.number == ATTRIBUTE_FIELD_FLOAT) {
-            a = (attribute){a.name, ATTRIBUTE_FLOAT, .real = wire_float(&f)};
-        } else if (f.number == ATTRIBUTE_FIELD_INTS) {
-            a.kind = ATTRIBUTE_INTS;
+        if (a.kind == ATTRIBUTE_FLOAT && f.number == ATTRIBUTE_FIELD_FLOAT)
+            a.real = wire_float(&f);
+        else if (a.kind == ATTRIBUTE_INTS && f.number == ATTRIBUTE_FIELD_INTS)
             wire_repeated(&f, WIRE_VARINT, sizeof(int64_t), &bytes);
-        } else if (f.number == ATTRIBUTE_FIELD_GRAPH) {
-            a = (attribute){a.name, ATTRIBUTE_GRAPH, .graph = graph_new(s->graph->model, s->graph)};
-            read_graph(d, wire_body(&f), a.graph, s);
-        }
     }
     if (a.kind == ATTRIBUTE_ENCODED)
         wire_keep(whole, &bytes);
@@ -96,9 +119,27 @@ static void read_node_fields(name_scope *s, wire_message message, node *n)
     n->other_fields = decode_keep(s->decoder, &other);
 }
 
-static void read_node(name_scope *s, wire_message message)
+/* A Constant node that holds a tensor becomes a constant like any other, which stays in its file.
+ */
+static bool read_constant_node(name_scope *s, wire_message message)
+{
+    wire_message held;
+    wire_message elements;
+    if (!text_equal(decode_name(message, NODE_OP), "Constant") ||
+        decode_name(message, NODE_DOMAIN)[0] || count_fields(message, NODE_OUTPUT) != 1 ||
+        !decode_child(message, NODE_ATTRIBUTE, &held) ||
+        !decode_child(held, ATTRIBUTE_FIELD_TENSOR, &elements))
+        return false;
+    define(s, decode_constant(s->decoder, elements, s->graph, decode_name(message, NODE_OUTPUT)));
+    return true;
+}
+
+static void read_node(name_scope *s, const wire_field *whole)
 {
     decoder *d = s->decoder;
+    wire_message message = wire_body(whole);
+    if (read_constant_node(s, message))
+        return;
     node *n = graph_add_node(s->graph, NULL, decode_name(message, NODE_OP),
                              count_fields(message, NODE_INPUT), count_fields(message, NODE_OUTPUT));
     if (n)
@@ -116,19 +157,32 @@ static void read_node(name_scope *s, wire_message message)
     }
 }
 
-static void read_initializer(name_scope *s, wire_message message)
+static void read_initializer(name_scope *s, const wire_field *whole)
 {
-    const char *name = NULL;
-    const tensor *t = decode_tensor(s->decoder, message, &name);
-    if (t)
-        define(s, graph_add_constant(s->graph, name, t));
+    define(s, decode_constant(s->decoder, wire_body(whole), s->graph, NULL));
 }
 
-static void read_input(name_scope *s, wire_message message)
+static void read_sparse_initializer(name_scope *s, const wire_field *whole)
 {
+    wire_message values = {.source = whole->body.source};
+    decode_child(wire_body(whole), SPARSE_VALUES, &values);
+    value *v = graph_add_constant(s->graph, decode_name(values, TENSOR_NAME), NULL);
+    define(s, v);
+    if (!v)
+        return;
+    buffer field = {0};
+    wire_keep(whole, &field);
+    v->type = (dtype)decode_int(values, TENSOR_TYPE);
+    v->is_sparse = true;
+    v->encoded = decode_keep(s->decoder, &field);
+}
+
+static void read_input(name_scope *s, const wire_field *whole)
+{
+    wire_message message = wire_body(whole);
     const char *name = decode_name(message, VALUE_INFO_NAME);
     const value *known = map_get(&s->values, name);
-    if (known && known->constant)
+    if (known && (known->constant || known->encoded.bytes))
         return; /* older exporters list weights as inputs too */
     value *v = graph_add_input(s->graph, name, DTYPE_UNKNOWN, SHAPE_UNKNOWN);
     define(s, v);
@@ -136,19 +190,20 @@ static void read_input(name_scope *s, wire_message message)
         decode_value_info(s->decoder, message, v);
 }
 
-static void read_inner_shape(name_scope *s, wire_message message)
+static void read_inner_shape(name_scope *s, const wire_field *whole)
 {
+    wire_message message = wire_body(whole);
     value *v = map_get(&s->values, decode_name(message, VALUE_INFO_NAME));
     if (v && v->producer)
         decode_value_info(s->decoder, message, v);
 }
 
-static void read_output(name_scope *s, wire_message message)
+static void read_output(name_scope *s, const wire_field *whole)
 {
-    value *v = look_up(s, decode_name(message, VALUE_INFO_NAME));
+    value *v = look_up(s, decode_name(wire_body(whole), VALUE_INFO_NAME));
     if (v && !graph_add_output(s->graph, v))
         no_memory(s->decoder->err);
-    read_inner_shape(s, message);
+    read_inner_shape(s, whole);
 }
 
 static void read_graph(decoder *d, wire_message message, graph *g, const name_scope *outer)
@@ -156,10 +211,15 @@ static void read_graph(decoder *d, wire_message message, graph *g, const name_sc
     /* In the order in which they depend on each other. */
     static const struct step {
         int field;
-        void (*read)(name_scope *s, wire_message message);
+        void (*read)(name_scope *s, const wire_field *whole);
     } steps[] = {
-        {GRAPH_INITIALIZER, read_initializer}, {GRAPH_INPUT, read_input},   {GRAPH_NODE, read_node},
-        {GRAPH_VALUE_INFO, read_inner_shape},  {GRAPH_OUTPUT, read_output}, {0},
+        {GRAPH_INITIALIZER, read_initializer},
+        {GRAPH_SPARSE_INITIALIZER, read_sparse_initializer},
+        {GRAPH_INPUT, read_input},
+        {GRAPH_NODE, read_node},
+        {GRAPH_VALUE_INFO, read_inner_shape},
+        {GRAPH_OUTPUT, read_output},
+        {0},
     };
     if (!g) {
         no_memory(d->err);
@@ -170,7 +230,7 @@ static void read_graph(decoder *d, wire_message message, graph *g, const name_sc
         wire_message again = message;
         for (wire_field f; wire_next(&again, &f);) {
             if (f.number == step->field)
-                step->read(&s, wire_body(&f));
+                step->read(&s, &f);
         }
     }
     g->name = decode_name(message, GRAPH_NAME);
@@ -185,16 +245,13 @@ static void read_graph(decoder *d, wire_message message, graph *g, const name_sc
     g->other_fields = decode_keep(d, &other);
 }
 
-/* False for the import of any other domain than the standard one. */
-static bool read_standard_opset(wire_message message, model *m)
+static void read_import(decoder *d, wire_message message, model *m)
 {
-    if (!text_in(decode_name(message, OPSET_DOMAIN), TEXTS("", "ai.onnx")))
-        return false;
-    for (wire_field f; wire_next(&message, &f);) {
-        if (f.number == OPSET_VERSION)
-            m->opset = wire_int(&f);
-    }
-    return true;
+    opset_import entry = {decode_name(message, OPSET_DOMAIN), decode_int(message, OPSET_VERSION)};
+    if (text_in(entry.domain, TEXTS("", "ai.onnx")))
+        m->opset = entry.version;
+    else if (!array_push(d->memory, &m->imports, entry))
+        no_memory(d->err);
 }
 
 static void read_property(decoder *d, wire_message message, model *m)
@@ -225,7 +282,9 @@ model *onnx_read(arena *memory, const char *path, error *err)
             read_property(&d, wire_body(&f), m);
         else if (f.number == MODEL_GRAPH)
             read_graph(&d, wire_body(&f), m->graph, NULL);
-        else if (f.number != MODEL_OPSET || !read_standard_opset(wire_body(&f), m))
+        else if (f.number == MODEL_OPSET)
+            read_import(&d, wire_body(&f), m);
+        else
             wire_keep(&f, &other);
     }
     m->other_fields = decode_keep(&d, &other);

@@ -8,6 +8,18 @@ bool rule_same(node *n)
     return true;
 }
 
+/* Whether the inputs from `first` on have one type, as far as is known. */
+static bool types_agree(const node *n, size_t first)
+{
+    dtype type = node_input(n, first)->type;
+    for (size_t i = first; type != DTYPE_UNKNOWN && i < n->input_count; i++) {
+        const value *v = node_input(n, i);
+        if (v && v->type != DTYPE_UNKNOWN && v->type != type)
+            return false;
+    }
+    return true;
+}
+
 bool rule_broadcast(node *n)
 {
     shape *out = &n->outputs[0]->shape;
@@ -16,7 +28,7 @@ bool rule_broadcast(node *n)
         if (!node_input(n, i) || !shape_broadcast(out, &node_input(n, i)->shape))
             return false;
     }
-    return true;
+    return node_is(n, "Pow") || types_agree(n, node_is(n, "Where") ? 1 : 0);
 }
 
 bool rule_compare(node *n)
@@ -49,6 +61,8 @@ bool rule_matmul(node *n)
 {
     shape left = node_input(n, 0)->shape;
     shape right = node_input(n, 1)->shape;
+    if (node_is(n, "MatMul") && !types_agree(n, 0))
+        return false;
     if (left.rank < 2 || right.rank < 2)
         return true;
     dim inner = shape_from_end(&left, -1);

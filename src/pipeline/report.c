@@ -26,6 +26,10 @@ static void put_value(json list, const value *v)
     json entry = json_put_object(list, NULL);
     json_put_string(entry, "name", v->name);
     json_put_string(entry, "type", dtype_name(v->type));
+    if (v->shape.rank == RANK_UNKNOWN) {
+        json_put_null(entry, "shape");
+        return;
+    }
     json dims = json_put_array(entry, "shape");
     for (int i = 0; i < v->shape.rank; i++) {
         if (v->shape.dims[i].known)
@@ -35,7 +39,7 @@ static void put_value(json list, const value *v)
     }
 }
 
-static void put_signature(json entry, const model *m)
+void report_put_signature(json entry, const model *m)
 {
     json_put_int(entry, "opset", m->opset);
     json_put_int(entry, "ir_version", onnx_ir_version(m));
@@ -83,7 +87,7 @@ static void put_file(json files, const conversion *c, const graph_file *f)
     json_put_string(entry, "precision", f->precision->name);
     json_put_int(entry, "bytes", (int64_t)f->output.size);
     json_put_string(entry, "padding", f->skips_padding ? "skip" : "keep");
-    put_signature(entry, f->output.model);
+    report_put_signature(entry, f->output.model);
     json kept = json_put_object(entry, "kept_in_float");
     for (size_t i = 0; i < f->kept.count; i++)
         json_put_string(kept, f->kept.items[i].module, f->kept.items[i].reason);

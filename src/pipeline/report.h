@@ -9,6 +9,9 @@ enum { REPORT_FORMAT_VERSION = 1 };
 /* The report in a folder. Absent if there is none; an error if it is not one of ours, or newer. */
 json report_load(arena *memory, const char *folder, error *err);
 
+/* "opset", "ir_version", "inputs" and "outputs". */
+void report_put_signature(json entry, const model *m);
+
 typedef ARRAY(json) json_list;
 
 /* `earlier` are entries of an earlier report whose files stay in the folder. */

@@ -20,7 +20,19 @@ typedef enum dtype {
     DTYPE_FLOAT64 = 11,
     DTYPE_UINT32 = 12,
     DTYPE_UINT64 = 13,
+    DTYPE_COMPLEX64 = 14,
+    DTYPE_COMPLEX128 = 15,
     DTYPE_BFLOAT16 = 16,
+    DTYPE_FLOAT8_E4M3FN = 17,
+    DTYPE_FLOAT8_E4M3FNUZ = 18,
+    DTYPE_FLOAT8_E5M2 = 19,
+    DTYPE_FLOAT8_E5M2FNUZ = 20,
+    DTYPE_UINT4 = 21,
+    DTYPE_INT4 = 22,
+    DTYPE_FLOAT4_E2M1 = 23,
+    DTYPE_FLOAT8_E8M0 = 24,
+    DTYPE_UINT2 = 25,
+    DTYPE_INT2 = 26,
 } dtype;
 
 enum { MAX_RANK = 8 };
@@ -28,5 +40,8 @@ enum { MAX_RANK = 8 };
 /* As NumPy spells it. */
 const char *dtype_name(dtype type);
 
-/* Bytes per element; 0 for strings and for types not listed here. */
+/* 0 for strings and for types not listed here. */
+size_t dtype_bits(dtype type);
+
+/* Bytes per element; 0 for those, and for types of less than a byte. */
 size_t dtype_size(dtype type);
