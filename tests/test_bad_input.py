@@ -273,3 +273,9 @@ def test_no_size_in_a_config_can_crash_or_hang(onnxpress, tmp_path, family):
             )
             assert result.returncode == 0 or result.stderr.startswith("onnxpress: "), (key, size)
             assert result.returncode in (0, 1), (key, size)
+
+
+def test_pooling_that_leaves_the_prompt_out(refused, tmp_path):
+    source = tiny.write("sentence-mean", tmp_path / "source")
+    tiny.write_files(source / "1_Pooling", {"config.json": {"include_prompt": False}})
+    assert "include_prompt is false" in refused(source)

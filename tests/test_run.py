@@ -227,3 +227,20 @@ def test_no_answer_is_allowed_by_the_models_name(onnxpress, tmp_path, name, decl
 )
 def test_a_request_that_does_not_suit_the_model(onnxpress, converted, name, words, status, part):
     assert part in onnxpress("run", converted(name), *words, status=status).stderr
+
+
+def test_a_sentence_models_default_prompt_and_lower_casing(onnxpress, converted, tmp_path):
+    source = tiny.write("sentence-mean", tmp_path)
+    general = {"prompts": {"query": "Where: ", "document": "no: "}, "default_prompt_name": "query"}
+    cased = {**json.loads((source / "tokenizer_config.json").read_text()), "do_lower_case": False}
+    tiny.write_files(
+        source,
+        {
+            "config_sentence_transformers.json": general,
+            "sentence_bert_config.json": {"do_lower_case": True},
+            "tokenizer_config.json": cased,
+        },
+    )
+    onnxpress("convert", source, "-o", source, "--quick")
+    expected = onnxpress("run", converted("sentence-mean"), "where: the river").stdout
+    assert onnxpress("run", source, "The RIVER").stdout == expected

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <utf8proc.h>
 
 #include "base/utf8.h"
@@ -53,14 +54,25 @@ text_span text_lowered(arena *memory, text_span text)
     return (text_span){lowered, length};
 }
 
+/* As sentence-transformers hands a text to the tokenizer. NULL bytes when memory runs out. */
+static text_span prepared(const text_model *m, arena *memory, text_span text)
+{
+    if (m->prompt) {
+        size_t length = strlen(m->prompt);
+        char *joined = arena_alloc(memory, length + text.length + 1, 1);
+        if (joined)
+            memcpy(stpcpy(joined, m->prompt), text.bytes, text.length);
+        text = (text_span){joined, length + text.length};
+    }
+    return m->lower_case && text.bytes ? text_lowered(memory, text) : text;
+}
+
 bool answer_predict(const text_model *m, text_input input, answer *out, token_list *tokens,
                     prediction *p)
 {
-    if (m->lower_case) {
-        input.text = text_lowered(out->memory, input.text);
-        if (!input.text.bytes)
-            return fail_memory(out->err);
-    }
+    input.text = prepared(m, out->memory, input.text);
+    if (!input.text.bytes)
+        return fail_memory(out->err);
     size_t longest = (size_t)m->limits.length;
     if (!tokenizer_encode(m->tokenizer, out->memory, input.text, input.pair, 0, tokens, out->err))
         return false;

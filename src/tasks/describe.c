@@ -1,6 +1,7 @@
 /* What a checkpoint's side files say about feeding its model and reading its outputs. */
 #include "base/text.h"
 #include "checkpoint/config.h"
+#include "tasks/sentence_modules.h"
 #include "tasks/task.h"
 
 enum { MOST_LABELS = 1 << 24 };
@@ -22,6 +23,20 @@ static bool read_labels(text_model *m, source *s, json config)
             return fail_memory(s->err);
     }
     return true;
+}
+
+/* Gives the length that they state, or else `length`. */
+static int64_t read_sentence_settings(text_model *m, source *s, int64_t length)
+{
+    if (!sentence_modules_present(s))
+        return length;
+    json general = source_json(s, "config_sentence_transformers.json");
+    const char *prompt_name = json_as_string(json_get(general, "default_prompt_name"), NULL);
+    if (prompt_name)
+        m->prompt = json_as_string(json_get(json_get(general, "prompts"), prompt_name), NULL);
+    json settings = source_json(s, "sentence_bert_config.json");
+    m->lower_case = json_as_bool(json_get(settings, "do_lower_case"), false);
+    return json_as_int(json_get(settings, "max_seq_length"), length);
 }
 
 bool names_squad2(json name)
@@ -60,10 +75,8 @@ bool text_model_describe(text_model *m, source *s, json config, const family *f,
     else if (m->multi_label || m->labels.count == 1)
         m->scoring = SCORE_SIGMOID;
 
-    json sentences =
-        job == &task_feature_extraction ? source_json(s, "sentence_bert_config.json") : (json){0};
     int64_t length = words ? (int64_t)tokenizer_max_length(words) : 0;
-    limit_length(m, json_as_int(json_get(sentences, "max_seq_length"), length));
-    m->lower_case = json_as_bool(json_get(sentences, "do_lower_case"), false);
+    limit_length(m,
+                 job == &task_feature_extraction ? read_sentence_settings(m, s, length) : length);
     return !failed(s->err);
 }

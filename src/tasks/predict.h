@@ -19,8 +19,9 @@ typedef struct text_model {
     string_list labels;
     scoring scoring;
     bool multi_label;
-    bool may_decline; /* it learned that some questions have no answer */
-    bool lower_case;  /* sentence-transformers lowers the text before the tokenizer sees it */
+    bool may_decline;   /* it learned that some questions have no answer */
+    const char *prompt; /* what sentence-transformers puts before every text; may be NULL */
+    bool lower_case;    /* sentence-transformers lowers the text before the tokenizer sees it */
 } text_model;
 
 /* Everything but the session and its graph. `words` may be NULL. */

@@ -52,6 +52,7 @@ static value *build_pooling(builder *b, json config, value *hidden, value *mask)
 {
     value *parts[COUNT_OF(modes)];
     size_t count = 0;
+    config_require_bool(config, "include_prompt", true); /* the graph cannot tell where one ends */
     json named = json_get(config, "pooling_mode");
     if (json_kind_of(named) == JSON_STRING)
         return mode_named(named)(b, hidden, mask);

@@ -35,29 +35,40 @@ static bool read_base(const tensor *base, tile part, float *out, size_t stride, 
     return ok;
 }
 
+/* Adds the product for a few columns. `right` has room for them, `pitch` apart. */
+static bool add_columns(const product *update, tile strip, const float *left, float *right,
+                        size_t pitch, float *out, size_t stride, workspace *work)
+{
+    size_t rank = update->left->columns;
+    if (strip.columns % LANES != 0)
+        memset(right, 0, rank * pitch * sizeof(float));
+    if (!tensor_read(update->right, (tile){0, rank, strip.column, strip.columns}, right, pitch,
+                     work))
+        return false;
+    for (size_t from = 0; from < strip.columns; from += LANES) {
+        for (size_t r = 0; r < strip.rows; r++)
+            add_lanes(out + r * stride + from, strip.columns - from, left + r * rank, right + from,
+                      pitch, update);
+    }
+    return true;
+}
+
+/* Only so much of `right` at a time as stays in the cache for all the rows. */
 static bool read_updated(const tensor *t, tile part, void *out, size_t stride, workspace *work)
 {
     const product *update = t->state;
     size_t rank = update->left->columns;
-    size_t pitch =
-        round_up(part.columns, LANES) + LANES / 2; /* odd in cache lines, to spread them */
+    size_t step = round_up(min_size(recipe_strip_rows(rank * sizeof(float)), part.columns), LANES);
+    size_t pitch = step + LANES / 2; /* odd in cache lines, to spread them */
     float *right = workspace_take(work, rank * (pitch + part.rows) * sizeof(float));
     if (!right)
         return false;
     float *left = right + rank * pitch;
-    for (size_t k = 0; k < rank; k++) {
-        for (size_t i = part.columns; i < pitch; i++)
-            right[k * pitch + i] = 0;
-    }
-    bool ok =
-        read_base(update->base, part, out, stride, work) &&
-        tensor_read(update->left, (tile){part.row, part.rows, 0, rank}, left, rank, work) &&
-        tensor_read(update->right, (tile){0, rank, part.column, part.columns}, right, pitch, work);
-    /* A few columns of `right` at a time, which stay in the cache for all the rows. */
-    for (size_t from = 0; ok && from < part.columns; from += LANES) {
-        for (size_t r = 0; r < part.rows; r++)
-            add_lanes((float *)out + r * stride + from, part.columns - from, left + r * rank,
-                      right + from, pitch, update);
+    bool ok = read_base(update->base, part, out, stride, work) &&
+              tensor_read(update->left, (tile){part.row, part.rows, 0, rank}, left, rank, work);
+    for (size_t done = 0; ok && done < part.columns; done += step) {
+        tile strip = {part.row, part.rows, part.column + done, min_size(step, part.columns - done)};
+        ok = add_columns(update, strip, left, right, pitch, (float *)out + done, stride, work);
     }
     workspace_release(work);
     return ok;

@@ -76,6 +76,29 @@ SCRATCH_TEST(tiles_of_transposed_and_joined_matrices)
     }
 }
 
+/* So deep that `right` is taken in several strips. */
+SCRATCH_TEST(tiles_of_a_product_plus_a_bias)
+{
+    enum { ROWS = 9, INNER = 1600, COLUMNS = 75 };
+    uint64_t seed = 6;
+    matrix left = random_matrix(s, &seed, ROWS, INNER);
+    matrix right = random_matrix(s, &seed, INNER, COLUMNS);
+    const float *bias = random_matrix(s, &seed, 1, COLUMNS).items;
+    float expected[ROWS][COLUMNS] = {0};
+    for (size_t r = 0; r < ROWS; r++) {
+        for (size_t c = 0; c < COLUMNS; c++) {
+            for (size_t k = 0; k < INNER; k++)
+                expected[r][c] += left.items[r * INNER + k] * right.items[k * COLUMNS + c];
+            expected[r][c] += bias[c];
+        }
+    }
+    const tensor *base =
+        tensor_from_bytes(&s->memory, DTYPE_FLOAT32, EXTENT(COLUMNS), bias, &s->err);
+    assert_tiles_match(s, &seed,
+                       tensor_add_product(&s->memory, base, 1, left.lazy, right.lazy, &s->err),
+                       expected);
+}
+
 static quantized int8_columns(scratch *s, const tensor *t)
 {
     return quantize_columns(&s->memory, t, DTYPE_INT8, true, &s->err);
@@ -178,6 +201,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         scratch_test(tiles_of_transposed_and_joined_matrices),
+        scratch_test(tiles_of_a_product_plus_a_bias),
         scratch_test(codes_are_faithful_whichever_tile_comes_first),
         scratch_test(blocks_and_wide_codes_are_the_same_whichever_tile_comes_first),
         scratch_test(rows_of_zeros_and_extremes_give_finite_scales),
