@@ -151,3 +151,19 @@ def test_changed_answers_reject_a_file_whose_error_looks_small(onnxpress, tmp_pa
     result = onnxpress("convert", source, "-o", tmp_path / "out", status=3)
     assert "its answers agree with fp32's to" in result.stderr
     assert graphs.entries(tmp_path / "out")[f"{INT8}.rejected"]["verification"]["error_percent"] < 1
+
+
+def test_passing_only_by_near_ties_is_said(onnxpress, tmp_path):
+    def make_undecided(tensors):
+        tensors["classifier.weight"][1:] = tensors["classifier.weight"][0]
+        tensors["classifier.weight"] += 0.01 * tiny.weights(name)["classifier.weight"]
+        tensors["classifier.bias"][:] = 0
+
+    name = "bert-token-classification"
+    source = tiny.write(name, tmp_path / "source", edit=make_undecided)
+    data = tmp_path / "long.txt"
+    data.write_text(
+        "".join(f"{i} " + "the old bridge by river 7 zq " * 9 + "\n" for i in range(30))
+    )
+    result = onnxpress("convert", source, "-o", tmp_path / "out", "--data", data)
+    assert "near ties in fp32 too" in result.stderr

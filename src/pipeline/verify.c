@@ -117,6 +117,12 @@ static void compare_with_reference(conversion *c, const text_model *m, graph_fil
     if ((s->min_agreement < 0 ? f->agreement_but_for_ties : f->agreement) < f->min_agreement)
         reject(c, f, "its answers agree with fp32's to %.4g%%, and at least %g%% is demanded",
                f->agreement, f->min_agreement);
+    else if (f->verdict != REJECTED && f->agreement < f->min_agreement)
+        conversion_note(
+            c,
+            "only %.3g%% of %s's answers equal fp32's, but most others are near ties in fp32 too; "
+            "--data checks it on your own texts",
+            f->agreement, f->name);
 }
 
 static void judge(conversion *c, const text_model *m, graph_file *f)
