@@ -26,6 +26,10 @@ if(OXP_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+  # ASan follows ONNX Runtime's C++ exceptions only if the C++ library is there from the start.
+  if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    add_link_options(LINKER:--push-state,--no-as-needed,-l:libstdc++.so.6,--pop-state)
+  endif()
 endif()
 
 find_package(Threads REQUIRED)
