@@ -3,7 +3,6 @@
 import collections
 import importlib.util
 import json
-import warnings
 
 import numpy as np
 import onnx
@@ -12,6 +11,7 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 
 import graphs
+import node_cases
 
 
 def value(name, shape, dtype=TensorProto.FLOAT):
@@ -47,14 +47,9 @@ def without_runtime(tmp_path):
 
 def test_every_node_test_that_onnx_and_onnx_runtime_accept(onnxpress, tmp_path, without_runtime):
     """The load is ONNX Runtime's own verdict, so only our rules are on trial."""
-    from onnx.backend.test.case.node import collect_testcases
-
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        cases = collect_testcases()
     onnxruntime.set_default_logger_severity(4)
     path, accepted = tmp_path / "case.onnx", 0
-    for case in cases:
+    for case in node_cases.all_cases():
         onnx.save(case.model, path)
         if others_accept(path):
             result = onnxpress("check", path, "--json", env=without_runtime)
