@@ -110,6 +110,10 @@ typedef struct oxp_convert_options {
     const char *op_types; /* "MatMul,Gather"; NULL for all */
     const char *exclude;  /* globs for modules that stay in float: "*.layer.11.*" */
     size_t block_size;    /* of four-bit weights */
+    bool fp16_io;         /* fp16 files take and give float16 */
+    /* For oxp_quantize and oxp_optimize only. */
+    int least_opset;    /* an older file is upgraded to it; 0 for no more than is needed */
+    const char *shapes; /* of seeded inputs: "x=2x128,y=2" */
 } oxp_convert_options;
 
 typedef enum oxp_verdict { OXP_NOT_VERIFIED = 0, OXP_VERIFIED = 1, OXP_REJECTED = 2 } oxp_verdict;
@@ -155,6 +159,17 @@ OXP_API oxp_status oxp_convert(const char *checkpoint, const oxp_convert_options
 /* Reports what oxp_convert would write, and writes nothing. A hub model is still downloaded. */
 OXP_API oxp_status oxp_inspect(const char *checkpoint, const oxp_convert_options *options,
                                oxp_report **report, oxp_error *failure);
+
+/* Writes an ONNX file from any source in one precision, "int8" unless the options say otherwise,
+ * and verifies it against that file. The options' `output` is the new file's path, which may be the
+ * same. `opset` is not read, and the task and signature cannot be chosen. The summary has no
+ * `model_type`, and a `task` only if a config beside the file names one. */
+OXP_API oxp_status oxp_quantize(const char *path, const oxp_convert_options *options,
+                                oxp_report **report, oxp_error *failure);
+
+/* The same without a change of precision: infers shapes, folds constants and cleans up. */
+OXP_API oxp_status oxp_optimize(const char *path, const oxp_convert_options *options,
+                                oxp_report **report, oxp_error *failure);
 
 OXP_API const oxp_summary *oxp_report_summary(const oxp_report *report);
 OXP_API const oxp_file *oxp_report_file(const oxp_report *report, size_t index); /* or NULL */

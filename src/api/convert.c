@@ -24,22 +24,33 @@ void oxp_convert_options_init(oxp_convert_options *options, size_t size)
     options_export(options, size, &defaults, sizeof defaults);
 }
 
-static bool make_settings(handle *h, const char *checkpoint, const oxp_convert_options *given,
-                          convert_settings *settings)
+typedef enum job { JOB_CONVERT, JOB_INSPECT, JOB_QUANTIZE, JOB_OPTIMIZE } job;
+
+static const char *precisions_for(job kind, const char *asked)
+{
+    if (kind == JOB_OPTIMIZE)
+        return "fp32";
+    if (asked)
+        return asked;
+    return kind == JOB_QUANTIZE ? "int8" : "fp32,int8";
+}
+
+static bool make_settings(handle *h, job kind, const char *checkpoint,
+                          const oxp_convert_options *given, convert_settings *settings)
 {
     oxp_convert_options o = defaults;
-    if (!handle_require(h, checkpoint, "the checkpoint") || !options_import(h, &o, sizeof o, given))
+    if (!handle_require(h, checkpoint, "the model") || !options_import(h, &o, sizeof o, given))
         return false;
     if (!(o.min_agreement <= 100) || isnan(o.max_error))
         return fail(&h->err, ERROR_USAGE, "agreement and error are percentages");
     if ((unsigned)o.padding > OXP_PADDING_KEEP)
         return fail(&h->err, ERROR_USAGE, "there is no padding choice %d", (int)o.padding);
     if (o.output && o.output[0] == '\0')
-        return fail(&h->err, ERROR_USAGE, "the output folder's name is empty");
+        return fail(&h->err, ERROR_USAGE, "the output's name is empty");
     *settings = (convert_settings){
         .model = checkpoint,
         .folder = o.output,
-        .precisions = o.precisions ? o.precisions : "fp32,int8",
+        .precisions = precisions_for(kind, o.precisions),
         .task = o.task,
         .data = o.data,
         .inputs = o.inputs,
@@ -49,10 +60,13 @@ static bool make_settings(handle *h, const char *checkpoint, const oxp_convert_o
         .op_types = o.op_types,
         .excluded = o.exclude,
         .block_size = (int64_t)o.block_size,
-        .opset = o.opset,
+        .shapes = o.shapes,
+        .opset = kind >= JOB_QUANTIZE ? o.least_opset : o.opset,
         .padding = (padding_choice)o.padding,
         .external_data = o.external_data,
-        .verify = o.verify,
+        .fp16_io = o.fp16_io,
+        .verify = o.verify && kind != JOB_INSPECT,
+        .dry_run = kind == JOB_INSPECT,
         .min_agreement = o.min_agreement,
         .max_error = o.max_error,
         .threads = thread_count(o.threads),
@@ -67,8 +81,8 @@ static void fill_report(oxp_report *r, const conversion *c)
     handle *h = &r->handle;
     r->summary = (oxp_summary){
         .folder = handle_keep(h, c->folder),
-        .model_type = c->checkpoint.family->model_type,
-        .task = c->checkpoint.task->name,
+        .model_type = c->source ? c->checkpoint.family->model_type : NULL,
+        .task = c->source ? c->checkpoint.task->name : NULL,
         .parameters = c->checkpoint.parameters,
         .samples = c->texts.count,
         .sample_origin = handle_keep(h, c->texts_origin),
@@ -89,12 +103,12 @@ static void fill_report(oxp_report *r, const conversion *c)
             .milliseconds_per_text = f->was_run ? 1000 * f->trial.seconds_per_text : NAN,
         };
     }
-    r->ports = ports_of(h, c->files[0].output.model->graph);
+    r->ports = ports_of(h, c->files[c->file_count - 1].output.model->graph);
     r->json = json_print(&h->memory, c->report, JSON_INDENTED);
 }
 
 static oxp_status run_conversion(const char *checkpoint, const oxp_convert_options *options,
-                                 bool dry_run, oxp_report **report, oxp_error *failure)
+                                 job kind, oxp_report **report, oxp_error *failure)
 {
     if (report)
         *report = NULL;
@@ -103,12 +117,10 @@ static oxp_status run_conversion(const char *checkpoint, const oxp_convert_optio
         return OXP_ERROR_MEMORY;
     error *err = &r->handle.err;
     convert_settings settings;
-    if (make_settings(&r->handle, checkpoint, options, &settings)) {
-        settings.dry_run = dry_run;
-        settings.verify &= !dry_run;
+    if (make_settings(&r->handle, kind, checkpoint, options, &settings)) {
         arena memory = {0};
         conversion c;
-        if (convert(&c, &memory, &settings, err)) {
+        if ((kind >= JOB_QUANTIZE ? rewrite_file : convert)(&c, &memory, &settings, err)) {
             fill_report(r, &c);
             conversion_conclude(&c);
         }
@@ -125,13 +137,25 @@ static oxp_status run_conversion(const char *checkpoint, const oxp_convert_optio
 oxp_status oxp_convert(const char *checkpoint, const oxp_convert_options *options,
                        oxp_report **report, oxp_error *failure)
 {
-    return run_conversion(checkpoint, options, false, report, failure);
+    return run_conversion(checkpoint, options, JOB_CONVERT, report, failure);
 }
 
 oxp_status oxp_inspect(const char *checkpoint, const oxp_convert_options *options,
                        oxp_report **report, oxp_error *failure)
 {
-    return run_conversion(checkpoint, options, true, report, failure);
+    return run_conversion(checkpoint, options, JOB_INSPECT, report, failure);
+}
+
+oxp_status oxp_quantize(const char *path, const oxp_convert_options *options, oxp_report **report,
+                        oxp_error *failure)
+{
+    return run_conversion(path, options, JOB_QUANTIZE, report, failure);
+}
+
+oxp_status oxp_optimize(const char *path, const oxp_convert_options *options, oxp_report **report,
+                        oxp_error *failure)
+{
+    return run_conversion(path, options, JOB_OPTIMIZE, report, failure);
 }
 
 const oxp_port *oxp_report_input(const oxp_report *report, size_t index)

@@ -15,7 +15,7 @@ typedef struct option {
     const char *help;
 } option;
 
-enum { MOST_VALUES = 2 };
+enum { MOST_VALUES = 2, MOST_SHARED = 3 };
 
 typedef struct given_option {
     const option *option;
@@ -35,12 +35,14 @@ typedef struct command {
     const char *name;
     const char *operands;
     const char *summary;
-    const option *options, *shared_options; /* either may be NULL */
-    size_t most_words;                      /* every command needs one */
+    const option *options;                     /* may be NULL */
+    const option *shared_options[MOST_SHARED]; /* tables that other commands have too */
+    size_t most_words;                         /* every command needs one */
     int (*run)(const arguments *args);
 } command;
 
-extern const command command_convert, command_check, command_inspect, command_run, command_tokenize;
+extern const command command_convert, command_quantize, command_optimize, command_check,
+    command_inspect, command_run, command_tokenize;
 extern const option common_options[];
 
 /* arguments.c. Those that return false have said why. */
@@ -59,8 +61,14 @@ bool option_either(const arguments *args, const char *name, const char *first, c
                    int *number);
 bool option_threads(const arguments *args, int *threads);
 
-/* export.c: what `convert` and `inspect` share. */
-extern const option export_options[];
+/* verification.c. Reading also takes --output, --external-data and --threads. */
+extern const option verification_options[];
+bool verification_read_options(const arguments *args, oxp_convert_options *o);
+void print_whereabouts(const oxp_report *report, const char *reference);
+
+/* export.c: what `convert` and `inspect` share, and of that, what `quantize` does. */
+extern const option export_options[], precision_options[];
+bool precision_read_options(const arguments *args, oxp_convert_options *o);
 bool export_read_options(const arguments *args, oxp_convert_options *o);
 typedef oxp_status export_call(const char *checkpoint, const oxp_convert_options *options,
                                oxp_report **report, oxp_error *failure);

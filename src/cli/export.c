@@ -8,24 +8,24 @@ const option export_options[] = {
     {"outputs", 0, "A,B", "Which outputs the graph has"},
     {"rename", 0, "OLD=NEW", "Rename an input, output or axis"},
     {"fix", 0, "AXIS=N", "Fix an axis, such as sequence_length=512"},
-    {"op-types", 0, "A,B", "Quantise only these: MatMul, Gemm, Gather"},
+    {0},
+};
+
+const option precision_options[] = {
+    {"op-types", 0, "A,B", "Quantise only these: MatMul, Gemm, Gather, Conv"},
     {"exclude", 0, "GLOB", "Keep these modules in float"},
     {"block-size", 0, "N", "Of 4-bit weights, 16 to 256 (default: 32)"},
     {"padding", 0, "skip|keep", "Whether padded tokens are computed"},
+    {"fp16-io", 0, NULL, "fp16 files take and give float16"},
     {"external-data", 0, NULL, "Put weights in <file>.onnx_data"},
     {0},
 };
 
-bool export_read_options(const arguments *args, oxp_convert_options *o)
+bool precision_read_options(const arguments *args, oxp_convert_options *o)
 {
-    oxp_convert_options_init(o, sizeof *o);
     o->precisions = option_list(args, "precision");
-    o->task = option_text(args, "task");
-    o->inputs = option_list(args, "inputs");
-    o->outputs = option_list(args, "outputs");
-    o->rename = option_list(args, "rename");
-    o->fix = option_list(args, "fix");
     o->external_data = has_option(args, "external-data");
+    o->fp16_io = has_option(args, "fp16-io");
     o->op_types = option_list(args, "op-types");
     o->exclude = option_list(args, "exclude");
     int padding = 0;
@@ -34,7 +34,19 @@ bool export_read_options(const arguments *args, oxp_convert_options *o)
               option_int(args, "block-size", 16, 256, &block_size);
     o->block_size = (size_t)block_size;
     o->padding = (oxp_padding)padding;
-    return ok && option_int(args, "opset", 14, 21, &o->opset) && option_threads(args, &o->threads);
+    return ok;
+}
+
+bool export_read_options(const arguments *args, oxp_convert_options *o)
+{
+    oxp_convert_options_init(o, sizeof *o);
+    o->task = option_text(args, "task");
+    o->inputs = option_list(args, "inputs");
+    o->outputs = option_list(args, "outputs");
+    o->rename = option_list(args, "rename");
+    o->fix = option_list(args, "fix");
+    return precision_read_options(args, o) && option_int(args, "opset", 14, 21, &o->opset) &&
+           option_threads(args, &o->threads);
 }
 
 int export_run(const arguments *args, oxp_convert_options *o, export_call *call,

@@ -46,6 +46,7 @@ void print_help(const command *c)
 {
     printf("Usage: onnxpress %s %s [OPTION...]\n\n%s.\n\n", c->name, c->operands, c->summary);
     print_options(c->options);
-    print_options(c->shared_options);
+    for (size_t i = 0; i < MOST_SHARED; i++)
+        print_options(c->shared_options[i]);
     print_options(common_options);
 }

@@ -65,10 +65,12 @@ static int run(const arguments *args)
         return export_read_options(args, &o) ? export_run(args, &o, oxp_inspect, print_plan)
                                              : EXIT_USAGE;
     }
-    for (const option *o = export_options; o->name; o++) {
-        if (has_option(args, o->name) &&
-            !usage_error(args->command, "--%s is for a checkpoint, not for a file", o->name))
-            return EXIT_USAGE;
+    for (size_t i = 0; i < MOST_SHARED; i++) {
+        for (const option *o = args->command->shared_options[i]; o && o->name; o++) {
+            if (has_option(args, o->name) &&
+                !usage_error(args->command, "--%s is for a checkpoint, not for a file", o->name))
+                return EXIT_USAGE;
+        }
     }
     return examine_file(args, false, print_contents);
 }
@@ -77,7 +79,7 @@ const command command_inspect = {
     .name = "inspect",
     .operands = "FILE|MODEL",
     .summary = "Show what is in an .onnx file, or what convert would write",
-    .shared_options = export_options,
+    .shared_options = {export_options, precision_options},
     .most_words = 1,
     .run = run,
 };

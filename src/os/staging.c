@@ -19,26 +19,48 @@ static bool create_noting_outermost(staging *s, error *err)
     return folder_create(s->folder, err);
 }
 
-bool staging_open(staging *s, arena *memory, const char *folder, error *err)
+#define STAGING_NAME ".onnxpress-staging"
+
+static bool lock(staging *s, const char *folder, const char *subject, error *err)
 {
-    *s = (staging){.memory = memory, .folder = folder, .lock = -1};
-    if (!create_noting_outermost(s, err))
-        return false;
     s->lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (s->lock < 0)
         return fail_system(err, errno, "open", folder);
     /* Any other failure means a file system without locks, which is no reason to stop. */
-    if (flock(s->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-        s->created = NULL;
-        return fail(err, ERROR_IO,
-                    "another conversion is writing to %s\nWait for it, or choose another folder.",
-                    folder);
-    }
-    s->path = path_join(memory, folder, ".onnxpress-staging");
+    if (flock(s->lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+        return true;
+    s->created = NULL;
+    return fail(err, ERROR_IO,
+                "another conversion is writing to %s\nWait for it, or choose another place.",
+                subject);
+}
+
+bool staging_open(staging *s, arena *memory, const char *folder, error *err)
+{
+    *s = (staging){.memory = memory, .folder = folder, .lock = -1};
+    if (!create_noting_outermost(s, err) || !lock(s, folder, folder, err))
+        return false;
+    s->path = path_join(memory, folder, STAGING_NAME);
     if (!s->path)
         return fail_memory(err);
     folder_remove(s->path);
     return folder_create(s->path, err);
+}
+
+/* The lock is on a folder of the file's own, and the staged files go one level further in. */
+bool staging_open_for(staging *s, arena *memory, const char *folder, const char *name, error *err)
+{
+    *s = (staging){.memory = memory, .folder = folder, .lock = -1};
+    const char *own = arena_printf(memory, "%s/" STAGING_NAME "-%.200s", folder, name);
+    const char *path = own ? path_join(memory, own, "files") : NULL;
+    if (!path)
+        return fail_memory(err);
+    if (!create_noting_outermost(s, err) || !folder_create(own, err) || !lock(s, own, name, err))
+        return false;
+    s->own = own;
+    s->path = path;
+    folder_remove(path);
+    return folder_create(path, err);
 }
 
 static const char *make_place(arena *memory, const char *folder, const char *name, error *err)
@@ -78,7 +100,7 @@ bool staging_remove(const staging *s, const char *name, error *err)
 void staging_close(staging *s)
 {
     if (s->path)
-        folder_remove(s->path);
+        folder_remove(s->own ? s->own : s->path);
     const char *folder = s->created ? s->folder : NULL;
     while (folder && strlen(folder) >= strlen(s->created) && strcmp(folder, ".") != 0) {
         rmdir(folder);

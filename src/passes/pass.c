@@ -17,10 +17,25 @@ static void remove_if_dead(node *n)
     n->graph = NULL;
 }
 
+static bool can_become_output(const value *v, const graph *g)
+{
+    return v->producer && v->graph == g && !value_is_output(v);
+}
+
 void pass_replace(builder *b, value *old, value *replacement)
 {
+    bool is_output = value_is_output(old);
+    if (is_output && old != replacement && !can_become_output(replacement, old->graph))
+        replacement = build_op(b, "Identity", VALUES(replacement), NO_ATTRIBUTES);
     if (failed(b->err))
         return;
+    bool knows_less = replacement->producer && replacement->shape.rank == RANK_UNKNOWN;
+    if ((is_output || knows_less) && old->shape.rank != RANK_UNKNOWN)
+        replacement->shape = old->shape;
+    if (replacement->type == DTYPE_UNKNOWN)
+        replacement->type = old->type;
+    if (is_output)
+        replacement->other_type = old->other_type;
     value_replace(old, replacement);
     /* The node at the cursor must stay until its rewrite is over. */
     if (old->producer != b->before)
@@ -33,28 +48,42 @@ typedef struct running {
     void *state;
 } running;
 
+static bool rewrite_graph(graph *g, running *run);
+
+static void rewrite_node(node *n, running *run)
+{
+    for (size_t i = 0; run->pass->nested && i < n->attribute_count; i++) {
+        if (n->attributes[i].kind == ATTRIBUTE_GRAPH && !rewrite_graph(n->attributes[i].graph, run))
+            return;
+    }
+    builder *b = &run->builder;
+    b->graph = n->graph;
+    b->before = n;
+    b->module = n->module;
+    run->pass->rewrite(b, n, run->state);
+    remove_if_dead(n);
+}
+
 static bool rewrite_graph(graph *g, running *run)
 {
-    builder *b = &run->builder;
+    error *err = run->builder.err;
+    arena scratch = {0};
     ARRAY(node *) nodes = {0};
     for (node *n = g->first; n; n = n->next) {
-        if (!array_push(g->model->memory, &nodes, n))
-            return fail_memory(b->err);
+        if (!array_push(&scratch, &nodes, n))
+            no_memory(err);
     }
-    for (size_t i = 0; i < nodes.count && !failed(b->err); i++) {
+    for (size_t i = 0; i < nodes.count && !failed(err); i++) {
         node *n = nodes.items[run->pass->backwards ? nodes.count - 1 - i : i];
-        if (!n->graph)
-            continue;
-        b->before = n;
-        b->module = n->module;
-        run->pass->rewrite(b, n, run->state);
-        remove_if_dead(n);
+        if (n->graph)
+            rewrite_node(n, run);
     }
+    arena_free(&scratch);
     for (node *n = g->last, *previous = NULL; n; n = previous) {
         previous = n->previous;
         remove_if_dead(n);
     }
-    return !failed(b->err);
+    return !failed(err);
 }
 
 bool pass_run(const pass *p, model *m, error *err)

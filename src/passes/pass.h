@@ -11,6 +11,7 @@ typedef struct pass {
     void (*rewrite)(builder *b, node *n, void *state);
     size_t state_size;
     bool backwards;
+    bool nested; /* a node's subgraphs are rewritten too, just before the node */
 } pass;
 
 bool pass_run(const pass *p, model *m, error *err);
@@ -19,7 +20,8 @@ bool pass_run(const pass *p, model *m, error *err);
 bool pass_run_with(const pass *p, model *m, void *state, error *err);
 
 /* Makes every reader of `old` read `replacement`, and drops old's producer if that was its last
- * purpose. Does nothing after an error. */
+ * purpose. A graph's output keeps its name and declared shape, through an Identity at the cursor if
+ * `replacement` cannot take them. Does nothing after an error. */
 void pass_replace(builder *b, value *old, value *replacement);
 
 /* A pass's notes about values, by their ids. Start from {0}. */

@@ -1,5 +1,5 @@
-/* One conversion from start to end. convert.c holds the order of the steps; each other file of
- * this folder does one of them. */
+/* One conversion from start to end. convert.c starts from a checkpoint and rewrite.c from an ONNX
+ * file; both hand a plain graph to produce.c. Each other file of this folder does one step. */
 #pragma once
 
 #include "measure/trial.h"
@@ -22,9 +22,10 @@ typedef struct convert_settings {
     const char *data;                                 /* NULL for the built-in samples */
     const char *inputs, *outputs, *renamings, *fixed; /* see signature_parse */
     const char *op_types, *excluded;                  /* see quantize_plan_parse */
+    const char *shapes;                               /* of seeded inputs: "x=2x128" */
     int64_t opset, block_size;
     padding_choice padding;
-    bool external_data, verify;
+    bool external_data, fp16_io, verify;
     bool dry_run;                    /* work out the files and their sizes, but write nothing */
     double min_agreement, max_error; /* percent; negative for the precision's default */
     size_t threads;
@@ -37,6 +38,7 @@ typedef struct graph_file {
     const precision *precision;
     const char *name; /* in the converted folder, without any REJECTED_SUFFIX */
     bool wanted;      /* false for an fp32 file that serves only as the reference */
+    bool given;       /* it is the user's own file, and is only read */
     bool published;
     bool skips_padding;
     kept_list kept; /* the matrices that stay in float */
@@ -59,6 +61,10 @@ typedef struct conversion {
     signature signature;
     quantize_plan plan;
 
+    model *plain;          /* the fp32 graph that every file starts from */
+    bool skips_by_default; /* whether precisions that like to skip padding do */
+
+    /* Only for a checkpoint. */
     source *source;
     exported checkpoint;
     const char *fingerprint;
@@ -79,6 +85,13 @@ typedef struct conversion {
 
 /* Everything lives in `memory`. A file that is rejected does not make this fail. */
 bool convert(conversion *c, arena *memory, const convert_settings *settings, error *err);
+
+/* Likewise for the ONNX file `settings->model`, in one precision. The settings' `folder` is the
+ * output's path, and their `opset` may be 0 to keep the file's. fp32 only optimises it. */
+bool rewrite_file(conversion *c, arena *memory, const convert_settings *settings, error *err);
+
+/* Adds to `files`. `name` may be NULL if memory ran out, and the result then is. */
+graph_file *conversion_add_file(conversion *c, const precision *p, const char *name);
 
 /* An ERROR_VERIFICATION if a file was rejected. */
 bool conversion_conclude(conversion *c);

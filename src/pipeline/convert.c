@@ -1,37 +1,15 @@
 #include "pipeline/conversion.h"
 
-#include <math.h>
-
 #include "base/list.h"
 #include "base/text.h"
 #include "checkpoint/fingerprint.h"
-#include "ir/model.h"
-#include "os/clock.h"
 #include "os/path.h"
-#include "passes/pass.h"
 #include "pipeline/destination.h"
+#include "pipeline/produce.h"
 #include "pipeline/report.h"
 #include "pipeline/verify.h"
 
 enum { OLDEST_OPSET = 14, NEWEST_OPSET = 21 };
-
-void conversion_note(conversion *c, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    const char *note = arena_vprintf(c->memory, format, arguments);
-    va_end(arguments);
-    if (note && array_push(c->memory, &c->notes, note))
-        progress_say(&c->settings.listener, PROGRESS_WARNING, "%s", note);
-    else
-        no_memory(c->err);
-}
-
-const char *graph_file_name(const conversion *c, const graph_file *f, const char *data_suffix)
-{
-    return arena_printf(c->memory, "%s%s%s", f->name, data_suffix,
-                        f->verdict == REJECTED ? REJECTED_SUFFIX : "");
-}
 
 static bool parse_precisions(conversion *c, bool wanted[MOST_PRECISIONS])
 {
@@ -62,12 +40,11 @@ static bool plan_files(conversion *c)
     for (size_t i = 0; precision_at(i); i++) {
         if (!wanted[i] && !(i == 0 && c->settings.verify))
             continue;
-        graph_file *f = &c->files[c->file_count++];
-        *f = (graph_file){.precision = precision_at(i), .wanted = wanted[i]};
-        f->agreement = f->agreement_but_for_ties = f->error = f->min_agreement = f->max_error = NAN;
-        f->name = path_join(c->memory, GRAPH_FOLDER, f->precision->file_name);
-        if (!f->name)
-            return fail_memory(c->err);
+        const precision *p = precision_at(i);
+        graph_file *f = conversion_add_file(c, p, path_join(c->memory, GRAPH_FOLDER, p->file_name));
+        if (!f)
+            return false;
+        f->wanted = wanted[i];
     }
     return true;
 }
@@ -117,22 +94,6 @@ static void note_surprises(conversion *c)
                         label);
 }
 
-/* A mistyped glob would silently quantise what the user meant to spare. */
-static bool check_exclusions(conversion *c)
-{
-    for (size_t i = 0; i < c->plan.excluded.count; i++) {
-        string_list glob = {&c->plan.excluded.items[i], 1};
-        const node *n = c->checkpoint.model->graph->first;
-        const char *example = "";
-        for (; n && !list_matches(glob, n->module); n = n->next)
-            example = product_weights(n) && !example[0] ? n->module : example;
-        if (!n)
-            return fail(c->err, ERROR_USAGE, "no module matches %s\nModules have names such as %s.",
-                        glob.items[0], example);
-    }
-    return true;
-}
-
 static bool build_plain_graph(conversion *c)
 {
     exported *checkpoint = &c->checkpoint;
@@ -143,9 +104,9 @@ static bool build_plain_graph(conversion *c)
     checkpoint->model->producer_version = OXP_VERSION_TEXT;
     /* Taken before the tokenizer's files are known, since they do not change the graphs. */
     c->fingerprint = checkpoint_fingerprint(&checkpoint->weights, checkpoint->task->name);
-    return c->fingerprint && pass_run(&pass_first_token, checkpoint->model, c->err) &&
-           pass_run_with(&pass_merge_products, checkpoint->model, &c->plan.excluded, c->err) &&
-           check_exclusions(c);
+    c->plain = checkpoint->model;
+    c->skips_by_default = !checkpoint->bare && !signature_fixes_all(&c->signature, c->plain);
+    return c->fingerprint && produce_prepare(c);
 }
 
 /* A tokenizer that is missing or cannot be run does not block a conversion; a damaged one does. */
@@ -169,32 +130,10 @@ static bool prepare_tokenizer(conversion *c)
     return !failed(c->err);
 }
 
-static bool derive_graph(conversion *c, graph_file *f)
-{
-    model *m = model_clone(c->checkpoint.model, c->err);
-    f->output = (onnx_output){.model = m, .external_data = c->settings.external_data};
-    if (!m)
-        return false;
-    f->skips_padding = f->wanted && c->settings.padding == PADDING_SKIP;
-    if (c->settings.padding == PADDING_DEFAULT)
-        f->skips_padding = f->precision->skips_padding && !c->checkpoint.bare &&
-                           !signature_fixes_all(&c->signature, m);
-    f->skips_padding &= m->facts.mask != NULL;
-    return (!f->skips_padding || pass_run(&pass_skip_padding, m, c->err)) &&
-           precision_apply(f->precision, m, &c->plan, &f->kept, c->err) &&
-           signature_finish(&c->signature, m, c->err);
-}
-
-static bool derive_graphs(conversion *c)
-{
-    bool ok = true;
-    for (size_t i = 0; ok && i < c->file_count; i++)
-        ok = derive_graph(c, &c->files[i]);
-    return ok;
-}
-
 static bool report_plan(conversion *c)
 {
+    if (!produce_graphs(c))
+        return false;
     for (graph_file *f = c->files; f < c->files + c->file_count; f++) {
         f->output.path = f->name;
         f->published = onnx_measure(&f->output, c->err);
@@ -203,38 +142,17 @@ static bool report_plan(conversion *c)
     return !failed(c->err);
 }
 
-static bool write_graphs(conversion *c, const destination *d)
-{
-    onnx_output outputs[MOST_PRECISIONS];
-    for (size_t i = 0; i < c->file_count; i++) {
-        outputs[i] = c->files[i].output;
-        outputs[i].path = staging_path(&d->staging, c->files[i].name, c->err);
-        if (!outputs[i].path)
-            return false;
-    }
-    double start = clock_seconds();
-    if (!onnx_write(outputs, c->file_count, c->settings.threads, &c->settings.listener, c->err))
-        return false;
-    progress_say(&c->settings.listener, PROGRESS_DETAIL, "wrote the graphs in %.2f s, with %s",
-                 clock_seconds() - start, kernels_best()->name);
-    for (size_t i = 0; i < c->file_count; i++)
-        c->files[i].output = outputs[i];
-    return true;
-}
-
 bool convert(conversion *c, arena *memory, const convert_settings *settings, error *err)
 {
     *c = (conversion){.memory = memory, .err = err, .settings = *settings};
-    if (!plan_files(c) || !open_checkpoint(c) || !build_plain_graph(c) || !derive_graphs(c) ||
-        !prepare_tokenizer(c))
+    if (!plan_files(c) || !open_checkpoint(c) || !build_plain_graph(c) || !prepare_tokenizer(c))
         return false;
     if (settings->dry_run)
         return report_plan(c);
     if (settings->verify && !verify_choose_texts(c))
         return false;
     destination d;
-    bool ok = destination_open(&d, c) && write_graphs(c, &d) &&
-              (!settings->verify || verify_files(c)) && destination_publish(&d);
+    bool ok = destination_open(&d, c) && produce_files(c, &d.staging) && destination_publish(&d);
     destination_close(&d);
     return ok;
 }

@@ -4,6 +4,7 @@
 #include "checkpoint/adapter.h"
 #include "os/digest.h"
 #include "os/path.h"
+#include "pipeline/produce.h"
 #include "pipeline/report.h"
 #include "json/write.h"
 
@@ -182,26 +183,6 @@ static bool remove_stale_files(const destination *d)
     return !failed(d->conversion->err);
 }
 
-/* Its data goes first, so that a graph never stands without it. An earlier rejected file may be in
- * no report, as when it was set beside another checkpoint's results. */
-static bool publish_graph(const destination *d, const graph_file *f)
-{
-    const conversion *c = d->conversion;
-    const char *const suffixes[] = {ONNX_DATA_SUFFIX, ""};
-    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
-        const char *name = arena_printf(c->memory, "%s%s", f->name, suffixes[i]);
-        const char *rejected = name ? arena_printf(c->memory, "%s" REJECTED_SUFFIX, name) : NULL;
-        if (!rejected)
-            return fail_memory(c->err);
-        bool staged = f->output.external_data || suffixes[i][0] == '\0';
-        if (!staging_remove(&d->staging, rejected, c->err) ||
-            (staged &&
-             !staging_publish(&d->staging, name, f->verdict == REJECTED ? rejected : name, c->err)))
-            return false;
-    }
-    return true;
-}
-
 /* In this order, a kill at any moment leaves no graph beside another checkpoint's files or report.
  * The report may then list graphs that are missing, which readers allow for. */
 static bool publish_side_files(const destination *d, json report)
@@ -236,7 +217,7 @@ bool destination_publish(destination *d)
     json report = report_build(c, earlier_graphs(d, true), d->side_files);
     bool ok = !failed(c->err) && (c->kept_earlier || publish_side_files(d, report));
     for (const graph_file *f = c->files; ok && f < c->files + c->file_count; f++)
-        ok = !f->published || publish_graph(d, f);
+        ok = !f->published || produce_publish(c, &d->staging, f);
     if (ok)
         c->report = report;
     return ok;

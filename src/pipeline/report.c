@@ -105,7 +105,9 @@ static void put_origin(json report, const conversion *c)
     json_put_string(generator, "name", PRODUCER);
     json_put_string(generator, "version", OXP_VERSION_TEXT);
     json origin = json_put_object(report, "source");
-    json_put_string(origin, "name", c->source->label);
+    json_put_string(origin, "name", c->source ? c->source->label : c->settings.model);
+    if (!c->source)
+        return;
     json_put_string(origin, "revision", c->source->revision);
     json_put_string(origin, "commit", c->source->commit);
     json_put_string(origin, "fingerprint", c->fingerprint);
@@ -156,7 +158,8 @@ json report_build(const conversion *c, json_list earlier, json side_files)
         if (c->files[i].published)
             put_file(files, c, &c->files[i]);
     }
-    json_put(report, "side_files", side_files);
+    if (c->source)
+        json_put(report, "side_files", side_files);
     json_put_bool(report, "compared_with_original_model", false);
     json notes = json_put_array(report, "notes");
     for (size_t i = 0; i < c->notes.count; i++)

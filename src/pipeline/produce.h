@@ -1,0 +1,17 @@
+/* From the plain graph to finished files: what `convert` and `quantize` share. */
+#pragma once
+
+#include "os/staging.h"
+#include "pipeline/conversion.h"
+
+/* Runs the speed passes that every file shares, and checks the user's globs. */
+bool produce_prepare(conversion *c);
+
+/* Derives each file's graph, and writes nothing. */
+bool produce_graphs(conversion *c);
+
+/* Derives, writes and verifies the files, which stay staged. */
+bool produce_files(conversion *c, const staging *place);
+
+/* Gives a staged file its final name, or that of a rejected one. */
+bool produce_publish(const conversion *c, const staging *place, const graph_file *f);
