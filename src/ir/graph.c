@@ -217,6 +217,49 @@ int64_t node_int(const node *n, const char *name, int64_t fallback)
     return found ? found->integer : fallback;
 }
 
+float node_float(const node *n, const char *name, float fallback)
+{
+    const attribute *found = node_attribute(n, name, ATTRIBUTE_FLOAT);
+    return found ? found->real : fallback;
+}
+
+const char *node_string(const node *n, const char *name, const char *fallback)
+{
+    const attribute *found = node_attribute(n, name, ATTRIBUTE_STRING);
+    return found ? found->string : fallback;
+}
+
+/* Leaves room for one more. */
+bool node_remove_attribute(node *n, const char *name)
+{
+    attribute *kept = arena_new(n->graph->model->memory, attribute, n->attribute_count + 1);
+    if (!kept)
+        return false;
+    size_t count = 0;
+    for (size_t i = 0; i < n->attribute_count; i++) {
+        if (!text_equal(n->attributes[i].name, name))
+            kept[count++] = n->attributes[i];
+    }
+    n->attributes = kept;
+    n->attribute_count = count;
+    return true;
+}
+
+bool node_set_attribute(node *n, attribute a)
+{
+    if (!node_remove_attribute(n, a.name))
+        return false;
+    n->attributes[n->attribute_count++] = a;
+    return true;
+}
+
+bool graph_sees(const graph *g, const value *v)
+{
+    while (g && g != v->graph)
+        g = g->parent;
+    return g != NULL;
+}
+
 bool graph_visit(graph *g, bool (*visit)(graph *g, void *context), void *context)
 {
     if (!visit(g, context))

@@ -46,8 +46,11 @@ typedef enum attribute_kind {
     ATTRIBUTE_INT,
     ATTRIBUTE_FLOAT,
     ATTRIBUTE_INTS,
+    ATTRIBUTE_FLOATS,
+    ATTRIBUTE_STRING, /* without NULs */
+    ATTRIBUTE_TENSOR, /* of a type with whole bytes */
     ATTRIBUTE_GRAPH,
-    ATTRIBUTE_ENCODED, /* any other kind, as its file had it */
+    ATTRIBUTE_ENCODED, /* anything else: its fields but the name, as its file had them */
 } attribute_kind;
 
 typedef struct int_list {
@@ -58,6 +61,11 @@ typedef struct int_list {
 #define INTS(...) \
     ((int_list){(const int64_t[]){__VA_ARGS__}, sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t)})
 
+typedef struct float_list {
+    const float *items;
+    size_t count;
+} float_list;
+
 typedef struct attribute {
     const char *name;
     attribute_kind kind;
@@ -65,9 +73,13 @@ typedef struct attribute {
         int64_t integer;
         float real;
         int_list integers;
+        float_list reals;
+        const char *string;
+        const tensor *tensor;
         graph *graph;
         byte_span encoded;
     };
+    bool in_list; /* a list of graphs is a run of ATTRIBUTE_GRAPH with one name and this set */
 } attribute;
 
 struct node {
@@ -168,6 +180,16 @@ value *node_input(const node *n, size_t index);
 
 const attribute *node_attribute(const node *n, const char *name, attribute_kind kind);
 int64_t node_int(const node *n, const char *name, int64_t fallback);
+float node_float(const node *n, const char *name, float fallback);
+const char *node_string(const node *n, const char *name, const char *fallback);
+
+/* Adds it, or replaces the one of its name. Both give the node a new array, since nodes may share
+ * one, and are not for attributes that hold graphs. What `a` points to is not copied. */
+bool node_set_attribute(node *n, attribute a);
+bool node_remove_attribute(node *n, const char *name);
+
+/* Whether `v` is defined in `g` or in a graph that encloses it. */
+bool graph_sees(const graph *g, const value *v);
 
 /* Calls `visit` on a graph and then on those nested in it, until it returns false. */
 bool graph_visit(graph *g, bool (*visit)(graph *g, void *context), void *context);

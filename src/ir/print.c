@@ -35,6 +35,16 @@ static void print_attribute(const attribute *a, int indent, buffer *out)
         for (size_t i = 0; i < a->integers.count; i++)
             buffer_printf(out, "%s%" PRId64, i > 0 ? "," : "", a->integers.items[i]);
         break;
+    case ATTRIBUTE_FLOATS:
+        for (size_t i = 0; i < a->reals.count; i++)
+            buffer_printf(out, "%s%g", i > 0 ? "," : "", a->reals.items[i]);
+        break;
+    case ATTRIBUTE_STRING:
+        buffer_printf(out, "\"%s\"", a->string);
+        break;
+    case ATTRIBUTE_TENSOR:
+        buffer_printf(out, "%s%s", dtype_name(a->tensor->type), extent_print(a->tensor->size).text);
+        break;
     case ATTRIBUTE_GRAPH:
         buffer_printf(out, "{\n");
         print_graph(a->graph, indent + 2, out);

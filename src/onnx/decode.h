@@ -15,6 +15,19 @@ typedef struct decoder {
  */
 value *decode_constant(decoder *d, wire_message message, graph *g, const char *name);
 
+/* A TensorProto whose type has whole bytes. NULL for any other, and on failure. */
+const tensor *decode_plain_tensor(decoder *d, wire_message message, const char *name);
+
+/* An AttributeProto's attribute_type; 0 if nothing tells. */
+int64_t decode_attribute_type(wire_message message);
+
+/* An AttributeProto that holds no graph. */
+attribute decode_attribute(decoder *d, wire_message message, const char *name);
+
+/* Adds what a Constant node's attribute holds to a graph's constants. NULL if the node has to stay,
+ * and on failure. */
+value *decode_held_constant(decoder *d, wire_message message, graph *g, const char *name);
+
 /* The message in one field of a message; false if it has none. */
 bool decode_child(wire_message message, int field_number, wire_message *child);
 

@@ -8,7 +8,7 @@
 #include "os/path.h"
 
 /* Shape rules need the contents of small tensors, so those are read at once. */
-enum { LARGEST_LOADED = MAX_RANK * sizeof(int64_t) };
+enum { LARGEST_LOADED = 512 };
 
 typedef struct stored_tensor {
     const char *name;
@@ -177,4 +177,10 @@ value *decode_constant(decoder *d, wire_message message, graph *g, const char *n
     if (!sized)
         v->encoded = keep_elements(d, message);
     return v;
+}
+
+const tensor *decode_plain_tensor(decoder *d, wire_message message, const char *name)
+{
+    stored_tensor t = describe(d, message, name);
+    return dtype_size(t.type) > 0 && !failed(d->err) ? decode_elements(d, t, 0, message) : NULL;
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/checked.h"
+#include "base/text.h"
 #include "onnx/fields.h"
 #include "onnx/onnx.h"
 
@@ -90,6 +91,16 @@ static void encode_external(encoded_model *out, const tensor *t)
     wire_put_int(&out->wire, TENSOR_LOCATION, LOCATION_EXTERNAL);
 }
 
+static void encode_elements(encoded_model *out, const tensor *t)
+{
+    if (out->data_name && tensor_bytes(t) >= SMALLEST_EXTERNAL)
+        encode_external(out, t);
+    else if (t->bytes)
+        wire_put_bytes(&out->wire, TENSOR_RAW, t->bytes, tensor_bytes(t));
+    else
+        wire_put_hole(&out->wire, TENSOR_RAW, tensor_bytes(t), t);
+}
+
 static void encode_initializer(encoded_model *out, const value *v)
 {
     wire_writer *w = &out->wire;
@@ -105,39 +116,71 @@ static void encode_initializer(encoded_model *out, const value *v)
     wire_put_string(w, TENSOR_NAME, v->name);
     if (!t)
         wire_put_raw(w, v->encoded.bytes, v->encoded.size);
-    else if (out->data_name && tensor_bytes(t) >= SMALLEST_EXTERNAL)
-        encode_external(out, t);
-    else if (t->bytes)
-        wire_put_bytes(w, TENSOR_RAW, t->bytes, tensor_bytes(t));
     else
-        wire_put_hole(w, TENSOR_RAW, tensor_bytes(t), t);
+        encode_elements(out, t);
     wire_end(w, start);
 }
 
-static void encode_attribute(encoded_model *out, const attribute *a)
+static void encode_held_tensor(encoded_model *out, const tensor *t)
 {
     wire_writer *w = &out->wire;
-    if (a->kind == ATTRIBUTE_ENCODED) {
-        wire_put_raw(w, a->encoded.bytes, a->encoded.size);
-        return;
-    }
-    wire_mark start = wire_begin(w, NODE_ATTRIBUTE);
-    wire_put_string(w, ATTRIBUTE_FIELD_NAME, a->name);
-    if (a->kind == ATTRIBUTE_INT) {
+    wire_mark start = wire_begin(w, ATTRIBUTE_FIELD_TENSOR);
+    for (int i = 0; i < t->size.rank; i++)
+        wire_put_int(w, TENSOR_DIMS, t->size.dims[i]);
+    wire_put_int(w, TENSOR_TYPE, t->type);
+    encode_elements(out, t);
+    wire_end(w, start);
+}
+
+/* Gives the attribute_type, or 0 if that is written already. */
+static int encode_attribute_value(encoded_model *out, const attribute *a)
+{
+    wire_writer *w = &out->wire;
+    switch (a->kind) {
+    case ATTRIBUTE_INT:
         wire_put_int(w, ATTRIBUTE_FIELD_INT, a->integer);
-        wire_put_int(w, ATTRIBUTE_FIELD_TYPE, ATTRIBUTE_TYPE_INT);
-    } else if (a->kind == ATTRIBUTE_FLOAT) {
+        return ATTRIBUTE_TYPE_INT;
+    case ATTRIBUTE_FLOAT:
         wire_put_float(w, ATTRIBUTE_FIELD_FLOAT, a->real);
-        wire_put_int(w, ATTRIBUTE_FIELD_TYPE, ATTRIBUTE_TYPE_FLOAT);
-    } else if (a->kind == ATTRIBUTE_INTS) {
+        return ATTRIBUTE_TYPE_FLOAT;
+    case ATTRIBUTE_INTS:
         for (size_t i = 0; i < a->integers.count; i++)
             wire_put_int(w, ATTRIBUTE_FIELD_INTS, a->integers.items[i]);
-        wire_put_int(w, ATTRIBUTE_FIELD_TYPE, ATTRIBUTE_TYPE_INTS);
-    } else {
-        encode_graph(out, ATTRIBUTE_FIELD_GRAPH, a->graph);
-        wire_put_int(w, ATTRIBUTE_FIELD_TYPE, ATTRIBUTE_TYPE_GRAPH);
+        return ATTRIBUTE_TYPE_INTS;
+    case ATTRIBUTE_FLOATS:
+        for (size_t i = 0; i < a->reals.count; i++)
+            wire_put_float(w, ATTRIBUTE_FIELD_FLOATS, a->reals.items[i]);
+        return ATTRIBUTE_TYPE_FLOATS;
+    case ATTRIBUTE_STRING:
+        wire_put_string(w, ATTRIBUTE_FIELD_STRING, a->string);
+        return ATTRIBUTE_TYPE_STRING;
+    case ATTRIBUTE_TENSOR:
+        encode_held_tensor(out, a->tensor);
+        return ATTRIBUTE_TYPE_TENSOR;
+    case ATTRIBUTE_GRAPH:
+        encode_graph(out, a->in_list ? ATTRIBUTE_FIELD_GRAPHS : ATTRIBUTE_FIELD_GRAPH, a->graph);
+        return a->in_list ? ATTRIBUTE_TYPE_GRAPHS : ATTRIBUTE_TYPE_GRAPH;
+    case ATTRIBUTE_ENCODED:
+        wire_put_raw(w, a->encoded.bytes, a->encoded.size);
+        break;
     }
-    wire_end(w, start);
+    return 0;
+}
+
+static void encode_attributes(encoded_model *out, const node *n)
+{
+    wire_writer *w = &out->wire;
+    for (size_t i = 0; i < n->attribute_count;) {
+        const attribute *a = &n->attributes[i++];
+        wire_mark start = wire_begin(w, NODE_ATTRIBUTE);
+        wire_put_string(w, ATTRIBUTE_FIELD_NAME, a->name);
+        int type = encode_attribute_value(out, a);
+        while (a->in_list && i < n->attribute_count && text_equal(n->attributes[i].name, a->name))
+            encode_attribute_value(out, &n->attributes[i++]);
+        if (type > 0)
+            wire_put_int(w, ATTRIBUTE_FIELD_TYPE, type);
+        wire_end(w, start);
+    }
 }
 
 static void encode_node(encoded_model *out, const node *n)
@@ -150,8 +193,7 @@ static void encode_node(encoded_model *out, const node *n)
         wire_put_string(w, NODE_OUTPUT, n->outputs[i] ? n->outputs[i]->name : "");
     wire_put_string(w, NODE_NAME, n->name);
     wire_put_string(w, NODE_OP, n->op);
-    for (size_t i = 0; i < n->attribute_count; i++)
-        encode_attribute(out, &n->attributes[i]);
+    encode_attributes(out, n);
     wire_put_string(w, NODE_DOMAIN, n->domain[0] ? n->domain : NULL);
     wire_put_raw(w, n->other_fields.bytes, n->other_fields.size);
     wire_end(w, start);

@@ -47,52 +47,16 @@ static size_t count_fields(wire_message message, int number)
     return count;
 }
 
-/* Some writers leave out a value that is zero, and old ones leave out the type. */
-static attribute_kind kind_of_attribute(wire_message message)
-{
-    static const struct {
-        int type, field;
-    } kinds[] = {
-        [ATTRIBUTE_INT] = {ATTRIBUTE_TYPE_INT, ATTRIBUTE_FIELD_INT},
-        [ATTRIBUTE_FLOAT] = {ATTRIBUTE_TYPE_FLOAT, ATTRIBUTE_FIELD_FLOAT},
-        [ATTRIBUTE_INTS] = {ATTRIBUTE_TYPE_INTS, ATTRIBUTE_FIELD_INTS},
-        [ATTRIBUTE_GRAPH] = {ATTRIBUTE_TYPE_GRAPH, ATTRIBUTE_FIELD_GRAPH},
-    };
-    int64_t type = decode_int(message, ATTRIBUTE_FIELD_TYPE);
-    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        if (type > 0 ? type == kinds[i].type : count_fields(message, kinds[i].field) > 0)
-            return (attribute_kind)i;
-    }
-    return ATTRIBUTE_ENCODED;
-}
-
 static attribute read_attribute(name_scope *s, const wire_field *whole)
 {
-    decoder *d = s->decoder;
     wire_message message = wire_body(whole);
-    attribute a = {decode_name(message, ATTRIBUTE_FIELD_NAME), kind_of_attribute(message)};
-    if (a.kind == ATTRIBUTE_INT) {
-        a.integer = decode_int(message, ATTRIBUTE_FIELD_INT);
-    } else if (a.kind == ATTRIBUTE_GRAPH) {
-        wire_message body = {.source = message.source};
-        decode_child(message, ATTRIBUTE_FIELD_GRAPH, &body);
-        a.graph = graph_new(s->graph->model, s->graph);
-        read_graph(d, body, a.graph, s);
-    }
-    buffer bytes = {0};
-    for (wire_field f; wire_next(&message, &f);) {
-        if (a.kind == ATTRIBUTE_FLOAT && f.number == ATTRIBUTE_FIELD_FLOAT)
-            a.real = wire_float(&f);
-        else if (a.kind == ATTRIBUTE_INTS && f.number == ATTRIBUTE_FIELD_INTS)
-            wire_repeated(&f, WIRE_VARINT, sizeof(int64_t), &bytes);
-    }
-    if (a.kind == ATTRIBUTE_ENCODED)
-        wire_keep(whole, &bytes);
-    byte_span kept = decode_keep(d, &bytes);
-    if (a.kind == ATTRIBUTE_ENCODED)
-        a.encoded = kept;
-    else if (a.kind == ATTRIBUTE_INTS)
-        a.integers = (int_list){kept.bytes, kept.size / sizeof(int64_t)};
+    const char *name = decode_name(message, ATTRIBUTE_FIELD_NAME);
+    if (decode_attribute_type(message) != ATTRIBUTE_TYPE_GRAPH)
+        return decode_attribute(s->decoder, message, name);
+    wire_message body = {.source = message.source};
+    decode_child(message, ATTRIBUTE_FIELD_GRAPH, &body);
+    attribute a = {name, ATTRIBUTE_GRAPH, .graph = graph_new(s->graph->model, s->graph)};
+    read_graph(s->decoder, body, a.graph, s);
     return a;
 }
 
@@ -124,14 +88,14 @@ static void read_node_fields(name_scope *s, wire_message message, node *n)
 static bool read_constant_node(name_scope *s, wire_message message)
 {
     wire_message held;
-    wire_message elements;
     if (!text_equal(decode_name(message, NODE_OP), "Constant") ||
         decode_name(message, NODE_DOMAIN)[0] || count_fields(message, NODE_OUTPUT) != 1 ||
-        !decode_child(message, NODE_ATTRIBUTE, &held) ||
-        !decode_child(held, ATTRIBUTE_FIELD_TENSOR, &elements))
+        !decode_child(message, NODE_ATTRIBUTE, &held))
         return false;
-    define(s, decode_constant(s->decoder, elements, s->graph, decode_name(message, NODE_OUTPUT)));
-    return true;
+    value *v = decode_held_constant(s->decoder, held, s->graph, decode_name(message, NODE_OUTPUT));
+    if (v)
+        define(s, v);
+    return v != NULL;
 }
 
 static void read_node(name_scope *s, const wire_field *whole)
