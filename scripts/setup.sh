@@ -51,6 +51,7 @@ need_to_build() {
     need "OpenSSL's libcrypto" libssl-dev has_library libcrypto
     need utf8proc libutf8proc-dev has_library libutf8proc
     need PCRE2 libpcre2-dev has_library libpcre2-8
+    need zlib zlib1g-dev has_library zlib
     need 'Python 3.10 or later, with venv' 'python3 python3-venv' "$python" -c 'import ensurepip'
 }
 

@@ -84,8 +84,8 @@ static void fill_report(oxp_report *r, const conversion *c)
         .model_type = c->source ? c->checkpoint.family->model_type : NULL,
         .task = c->source ? c->checkpoint.task->name : NULL,
         .parameters = c->checkpoint.parameters,
-        .samples = c->texts.count,
-        .sample_origin = handle_keep(h, c->texts_origin),
+        .samples = c->workload.count,
+        .sample_origin = handle_keep(h, c->workload.origin),
         .agreement_is_cosine = c->checkpoint.task == &task_feature_extraction,
     };
     for (const graph_file *f = c->files; f < c->files + c->file_count; f++) {
@@ -100,7 +100,7 @@ static void fill_report(oxp_report *r, const conversion *c)
             .reason = handle_keep(h, f->reason),
             .agreement = f->agreement,
             .error = f->error,
-            .milliseconds_per_text = f->was_run ? 1000 * f->trial.seconds_per_text : NAN,
+            .milliseconds_per_text = f->was_run ? 1000 * f->trial.seconds_per_sample : NAN,
         };
     }
     r->ports = ports_of(h, c->files[c->file_count - 1].output.model->graph);

@@ -6,6 +6,7 @@
 
 /* The sizes of the records' fixed parts. */
 enum { END = 22, LOCATOR_64 = 20, END_64 = 56, ENTRY = 46, HEADER = 30 };
+enum { STORED = 0, DEFLATED = 8 };
 enum { LONGEST_COMMENT = 0xFFFF, LARGEST_DIRECTORY = 64 << 20 };
 
 typedef struct directory {
@@ -85,7 +86,14 @@ static bool add_member(zip_archive *zip, arena *memory, const char *entry)
     if (!member || !name)
         return false;
     bool encrypted = number(entry + 8, 2) & 1;
-    *member = (zip_member){name, fields[2], fields[0], !encrypted && number(entry + 10, 2) == 0};
+    uint64_t method = number(entry + 10, 2);
+    *member = (zip_member){name,
+                           fields[2],
+                           fields[0],
+                           fields[1],
+                           (uint32_t)number(entry + 16, 4),
+                           !encrypted && method == STORED,
+                           !encrypted && method == DEFLATED};
     return array_push(memory, &zip->members, member) &&
            map_put(memory, &zip->by_name, name, member);
 }
@@ -130,10 +138,17 @@ bool zip_locate(const zip_archive *zip, const zip_member *member, uint64_t *offs
                     "The file was unpacked and zipped again. Use the original, or zip it without "
                     "compression (zip -0).",
                     source->path, member->name);
+    return zip_locate_packed(zip, member, offset, err);
+}
+
+bool zip_locate_packed(const zip_archive *zip, const zip_member *member, uint64_t *offset,
+                       error *err)
+{
+    const file *source = zip->source;
+    uint64_t size = member->is_plain ? member->size : member->packed_size;
     char header[HEADER];
     if (!read_record(source, member->header, "PK\3\4", header, HEADER, err))
         return false;
     *offset = member->header + HEADER + number(header + 26, 2) + number(header + 28, 2);
-    return (*offset <= source->size && member->size <= source->size - *offset) ||
-           damaged(source, err);
+    return (*offset <= source->size && size <= source->size - *offset) || damaged(source, err);
 }

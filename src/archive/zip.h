@@ -7,8 +7,10 @@
 typedef struct zip_member {
     const char *name;
     uint64_t header; /* the offset of its own header */
-    uint64_t size;
-    bool is_plain; /* neither compressed nor encrypted */
+    uint64_t size, packed_size;
+    uint32_t checksum;
+    bool is_plain;    /* neither compressed nor encrypted */
+    bool is_deflated; /* and not encrypted */
 } zip_member;
 
 typedef struct zip_archive {
@@ -25,3 +27,7 @@ const zip_member *zip_find(const zip_archive *zip, const char *name);
 
 /* The offset of a plain member's bytes, all of which are then known to be inside the file. */
 bool zip_locate(const zip_archive *zip, const zip_member *member, uint64_t *offset, error *err);
+
+/* Likewise for any member's bytes as they lie in the file. */
+bool zip_locate_packed(const zip_archive *zip, const zip_member *member, uint64_t *offset,
+                       error *err);

@@ -2,6 +2,11 @@
 
 #include <math.h>
 
+static bool same_number(double a, double b)
+{
+    return a == b || (isnan(a) && isnan(b));
+}
+
 static double output_error(const prediction *actual, const prediction *expected, size_t count,
                            size_t output)
 {
@@ -13,6 +18,8 @@ static double output_error(const prediction *actual, const prediction *expected,
         if (ours->rows != theirs->rows || ours->width != theirs->width)
             return INFINITY;
         for (size_t k = 0; k < ours->rows * ours->width; k++) {
+            if (!isfinite(theirs->items[k]) && same_number(ours->items[k], theirs->items[k]))
+                continue;
             double gap = (double)ours->items[k] - theirs->items[k];
             difference += gap * gap;
             size += (double)theirs->items[k] * theirs->items[k];
@@ -25,23 +32,26 @@ static double output_error(const prediction *actual, const prediction *expected,
 
 double predictions_error(const prediction *actual, const prediction *expected, size_t count)
 {
-    if (actual->count != expected->count)
-        return INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        if (actual[i].count != expected->count || expected[i].count != expected->count)
+            return INFINITY;
+    }
     double largest = 0;
     for (size_t output = 0; output < expected->count; output++)
         largest = fmax(largest, output_error(actual, expected, count, output));
     return largest;
 }
 
-double predictions_agreement(const text_model *m, const token_list *texts, const prediction *actual,
-                             const prediction *expected, size_t count, float slack)
+double predictions_agreement(const workload *w, const prediction *actual,
+                             const prediction *expected, float slack)
 {
-    if (!m->task->agreement)
+    const text_model *m = &w->text;
+    if (!m->task || !m->task->agreement)
         return NAN;
     double sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += m->task->agreement(m, texts[i], &actual[i], &expected[i], slack);
-    return sum / (double)count;
+    for (size_t i = 0; i < w->count; i++)
+        sum += m->task->agreement(m, w->texts.items[i], &actual[i], &expected[i], slack);
+    return sum / (double)w->count;
 }
 
 bool predictions_finite(const prediction *predictions, size_t count)

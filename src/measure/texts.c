@@ -23,7 +23,7 @@ static bool sort_by_length(arena *memory, trial_texts *texts, error *err)
 /* Gives a masked-language model something to fill: the middle token, unless there is a mask. */
 static void mask_if_needed(const text_model *m, token_list text)
 {
-    bool needed = m->task->reads_masks_only;
+    bool needed = m->task && m->task->reads_masks_only;
     for (size_t i = 0; i < text.count; i++)
         needed &= text.items[i].id != m->mask_id;
     if (needed)
@@ -38,7 +38,7 @@ bool trial_texts_tokenize(arena *memory, const text_model *m, input_list inputs,
         return fail_memory(err);
     for (size_t i = 0; i < inputs.count; i++) {
         text_input input = inputs.items[i];
-        if (!task_accepts(m->task, &(request){input}, err) ||
+        if ((m->task && !task_accepts(m->task, &(request){input}, err)) ||
             !tokenizer_encode(m->tokenizer, memory, input.text, input.pair,
                               (size_t)m->limits.length, &texts->items[i], err) ||
             !text_model_check_ids(m, texts->items[i], err))

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "ir/signature.h"
 #include "measure/compare.h"
 #include "os/clock.h"
 
@@ -72,27 +73,93 @@ static bool run_probes(running *r, size_t first, size_t count)
     }
     r->size_used[1] = true;
     qsort(seconds, count, sizeof *seconds, by_size);
-    r->result->seconds_per_text = seconds[count / 2];
+    r->result->seconds_per_sample = seconds[count / 2];
     r->result->padding_error = predictions_error(r->result->predictions + first, alone, count);
     return true;
 }
 
-bool trial_run(const text_model *m, arena *memory, trial_texts texts, const char *subject,
-               const progress *listener, trial *result, error *err)
+static bool run_texts(running *r)
 {
-    *result = (trial){.predictions = arena_new(memory, prediction, texts.count)};
-    if (!result->predictions)
-        return fail_memory(err);
-    running r = {m, memory, texts, subject, listener, result, err};
-    size_t probes = min_size(PROBES, texts.count);
-    size_t first_probe = (texts.count - probes) / 2;
+    size_t count = r->texts.count;
+    size_t probes = min_size(PROBES, count);
+    size_t first_probe = (count - probes) / 2;
     /* The probes go last, when the session is warm. */
-    if (!run_range(&r, 0, first_probe) || !run_range(&r, first_probe + probes, texts.count) ||
-        !run_probes(&r, first_probe, probes))
+    if (!run_range(r, 0, first_probe) || !run_range(r, first_probe + probes, count) ||
+        !run_probes(r, first_probe, probes))
         return false;
     for (size_t size = 1; size <= LARGEST_BATCH; size++) {
-        if (r.size_used[size] && !array_push(memory, &result->batch_sizes, size))
-            return fail_memory(err);
+        if (r->size_used[size] && !array_push(r->memory, &r->result->batch_sizes, size))
+            return fail_memory(r->err);
     }
     return true;
+}
+
+static bool keep_output(const running *r, const ndarray *output, output_rows *kept)
+{
+    size_t count = ndarray_count(output);
+    size_t width = output->rank > 0 ? (size_t)output->dims[output->rank - 1] : 1;
+    float *items = arena_new(r->memory, float, count);
+    const char *name = signature_original_name(r->model->graph, output->name);
+    *kept = (output_rows){arena_strdup(r->memory, name), items, width ? count / width : 0, width};
+    if (!items || !kept->name)
+        return fail_memory(r->err);
+    ndarray_read_floats(output, 0, count, items);
+    return true;
+}
+
+static bool run_feed(const running *r, const workload *w, size_t index, arena *scratch,
+                     double *seconds)
+{
+    ndarray_list inputs;
+    ndarray_list outputs;
+    if (!workload_feed(w, r->model->session, index, scratch, &inputs, r->err))
+        return false;
+    double start = clock_seconds();
+    if (!session_run(r->model->session, scratch, inputs, &outputs, r->err))
+        return false;
+    *seconds = clock_seconds() - start;
+
+    const ndarray *mask = workload_mask(w, inputs);
+    output_rows *kept = arena_new(r->memory, output_rows, outputs.count);
+    if (!kept)
+        return fail_memory(r->err);
+    size_t count = 0;
+    for (ndarray *output = outputs.items; output < outputs.items + outputs.count; output++) {
+        if (ndarray_is_numeric(output) && (!workload_unpad(w, mask, scratch, output, r->err) ||
+                                           !keep_output(r, output, &kept[count++])))
+            return false;
+    }
+    r->result->predictions[index] = (prediction){kept, count};
+    return count > 0 ||
+           fail(r->err, ERROR_UNSUPPORTED, "no output of the graph is a tensor of numbers");
+}
+
+static bool run_feeds(const running *r, const workload *w)
+{
+    double *seconds = arena_new(r->memory, double, w->count);
+    if (!seconds)
+        return fail_memory(r->err);
+    for (size_t i = 0; i < w->count; i++) {
+        arena scratch = {0};
+        bool ok = run_feed(r, w, i, &scratch, &seconds[i]);
+        arena_free(&scratch);
+        if (!ok ||
+            !progress_report(r->listener, PROGRESS_VERIFY, r->subject, i + 1, w->count, r->err))
+            return false;
+    }
+    qsort(seconds, w->count, sizeof *seconds, by_size);
+    r->result->seconds_per_sample = seconds[w->count / 2];
+    return true;
+}
+
+bool trial_run(const workload *w, const session *s, arena *memory, const char *subject,
+               const progress *listener, trial *result, error *err)
+{
+    *result = (trial){.predictions = arena_new(memory, prediction, w->count)};
+    if (!result->predictions)
+        return fail_memory(err);
+    text_model m = w->text;
+    m.session = s;
+    running r = {&m, memory, w->texts, subject, listener, result, err};
+    return m.task ? run_texts(&r) : run_feeds(&r, w);
 }

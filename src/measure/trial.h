@@ -1,17 +1,19 @@
-/* Running one file on all the texts, at several batch sizes and lengths. */
+/* Running one file on all the samples; with a task, at several batch sizes. */
 #pragma once
 
 #include "base/progress.h"
-#include "measure/texts.h"
+#include "measure/workload.h"
 
 typedef struct trial {
-    prediction *predictions;   /* one for each text */
-    ARRAY(size_t) batch_sizes; /* those that were used, rising */
-    /* The relative distance between texts run alone and the same texts in a padded batch. */
+    prediction *predictions;   /* one for each sample */
+    ARRAY(size_t) batch_sizes; /* those that were used, rising; none without a task */
+    /* The relative distance between texts run alone and the same texts in a padded batch.
+     * 0 without a task. */
     double padding_error;
-    double seconds_per_text; /* the median for single texts of middling length */
+    double seconds_per_sample; /* the median; with a task, for single texts of middling length */
 } trial;
 
-/* Progress is reported as PROGRESS_VERIFY, with `subject`. */
-bool trial_run(const text_model *m, arena *memory, trial_texts texts, const char *subject,
+/* Without a task, a prediction holds every numeric output, as floats and without padding.
+ * Progress is reported as PROGRESS_VERIFY, with `subject`. */
+bool trial_run(const workload *w, const session *s, arena *memory, const char *subject,
                const progress *listener, trial *result, error *err);

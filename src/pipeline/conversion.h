@@ -76,8 +76,7 @@ typedef struct conversion {
     size_t file_count;
 
     const runtime *engine;
-    trial_texts texts;
-    const char *texts_origin;
+    workload workload;
 
     bool kept_earlier; /* a rejection left the results of another checkpoint in place */
     json report;       /* absent until the results are in place */

@@ -61,21 +61,20 @@ static const task *choose_task(json config, json report, const char *wanted, err
     return own ? own : &task_feature_extraction;
 }
 
-/* Neither someone else's report.json nor a graph that only ONNX Runtime can read is an obstacle. */
-static bool describe(text_model *m, source *s, const char *path, const char *wanted_task)
+bool load_description(text_model *m, source *s, const tokenizer *words, const char *wanted_task)
 {
-    error *ignored = arena_new(s->memory, error, 2);
+    error *ignored = arena_new(s->memory, error, 1); /* report.json may be someone else's */
     if (!ignored)
         return fail_memory(s->err);
-    json report = report_load(s->memory, s->folder, &ignored[0]);
+    json report = report_load(s->memory, s->folder, ignored);
     json config = config_load(s);
     const family *f = failed(s->err) ? NULL : family_of(config, s->label, s->err);
     const task *job = f ? choose_task(config, report, wanted_task, s->err) : NULL;
-    const tokenizer *words = job ? tokenizer_load(s->memory, s->folder, s->err) : NULL;
-    if (!words || !text_model_describe(m, s, config, f, job, words))
+    if (job && !words)
+        words = tokenizer_load(s->memory, s->folder, s->err);
+    if (!job || !words || !text_model_describe(m, s, config, f, job, words))
         return false;
     m->may_decline |= names_squad2(json_get(json_get(report, "source"), "name"));
-    text_model_set_graph(m, onnx_read(s->memory, path, &ignored[1]));
     return true;
 }
 
@@ -96,8 +95,10 @@ bool load_text_model(text_model *m, arena *memory, const load_settings *settings
     if (!s)
         return false;
     const char *path = is_file ? target : choose_graph(s, settings->precision);
-    if (!path || !describe(m, s, path, settings->task))
+    if (!path || !load_description(m, s, NULL, settings->task))
         return false;
+    error ignored = {0}; /* a graph that only ONNX Runtime can read is no obstacle */
+    text_model_set_graph(m, onnx_read(memory, path, &ignored));
     const runtime *engine = runtime_open(memory, err);
     m->session = engine ? session_open(memory, engine, path, settings->threads, err) : NULL;
     if (m->session)

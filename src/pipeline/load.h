@@ -15,6 +15,11 @@ typedef struct load_settings {
 /* The model lives in `memory`. */
 bool load_text_model(text_model *m, arena *memory, const load_settings *settings, error *err);
 
+/* What a folder's config.json and report.json say: all of the model but its graph and session.
+ * With NULL for `words`, the tokenizer is loaded; `wanted_task` may be NULL too. Errors go to the
+ * source. */
+bool load_description(text_model *m, source *s, const tokenizer *words, const char *wanted_task);
+
 /* `name` is a folder or a hub id. Fetches no weights. */
 const tokenizer *load_tokenizer(arena *memory, const char *name, const progress *listener,
                                 error *err);

@@ -55,10 +55,13 @@ static void put_verification(json entry, const conversion *c, const graph_file *
 {
     json v = json_put_object(entry, "verification");
     json_put_string(v, "onnxruntime", runtime_version(c->engine));
-    json_put_string(v, "data", c->texts_origin);
-    json_put_int(v, "samples", (int64_t)c->texts.count);
-    json_put_int(v, "shortest", (int64_t)c->texts.items[0].count);
-    json_put_int(v, "longest", (int64_t)c->texts.items[c->texts.count - 1].count);
+    json_put_string(v, "data", c->workload.origin);
+    json_put_int(v, "samples", (int64_t)c->workload.count);
+    trial_texts texts = c->workload.texts;
+    if (texts.count > 0) {
+        json_put_int(v, "shortest", (int64_t)texts.items[0].count);
+        json_put_int(v, "longest", (int64_t)texts.items[texts.count - 1].count);
+    }
     json sizes = json_put_array(v, "batch_sizes");
     for (size_t i = 0; i < f->trial.batch_sizes.count; i++)
         json_put_int(sizes, NULL, (int64_t)f->trial.batch_sizes.items[i]);
@@ -69,7 +72,7 @@ static void put_verification(json entry, const conversion *c, const graph_file *
     json_put_number(v, "min_agreement_percent", f->min_agreement, DIGITS);
     json_put_number(v, "max_error_percent", f->max_error, DIGITS);
     json_put_number(v, "padding_error_percent", 100 * f->trial.padding_error, DIGITS);
-    json_put_number(v, "milliseconds_per_text", 1000 * f->trial.seconds_per_text, 3);
+    json_put_number(v, "milliseconds_per_text", 1000 * f->trial.seconds_per_sample, 3);
     json_put_int(v, "threads", (int64_t)c->settings.threads);
 }
 

@@ -22,33 +22,14 @@ bool verify_find_runtime(conversion *c)
     return true;
 }
 
-static bool describe(conversion *c, text_model *m)
-{
-    const exported *e = &c->checkpoint;
-    if (!text_model_describe(m, c->source, e->config, e->family, e->task, c->tokenizer))
-        return false;
-    text_model_set_graph(m, c->files[0].output.model); /* all files have the same signature */
-    return true;
-}
-
 bool verify_choose_texts(conversion *c)
 {
-    const char *data = c->settings.data;
+    const exported *e = &c->checkpoint;
     text_model m;
-    if (!describe(c, &m))
+    if (!text_model_describe(&m, c->source, e->config, e->family, e->task, c->tokenizer))
         return false;
-    if (!c->tokenizer && data)
-        return fail(c->err, ERROR_UNSUPPORTED, "%s cannot be used without a tokenizer", data);
-    if (!c->tokenizer) {
-        c->texts_origin = "seeded token ids";
-        return trial_texts_seed(c->memory, &m, &c->texts, c->err);
-    }
-    input_list inputs = {0};
-    c->texts_origin = data ? data : "built-in samples";
-    if (data ? !inputs_load(c->memory, data, &inputs, c->err)
-             : !inputs_from_samples(c->memory, m.task->samples(), &inputs, c->err))
-        return false;
-    return trial_texts_tokenize(c->memory, &m, inputs, &c->texts, c->err);
+    text_model_set_graph(&m, c->files[0].output.model); /* all files have the same signature */
+    return workload_of_text_model(c->memory, &m, c->settings.data, &c->workload, c->err);
 }
 
 /* Keeps the first reason. */
@@ -66,19 +47,18 @@ static void PRINTF_LIKE(3, 4) reject(conversion *c, graph_file *f, const char *f
 }
 
 /* One session at a time, so that memory peaks at the largest file and not at their sum. */
-static bool run_file(conversion *c, text_model m, graph_file *f)
+static bool run_file(conversion *c, graph_file *f)
 {
     const progress *listener = &c->settings.listener;
-    if (!progress_report(listener, PROGRESS_VERIFY, f->name, 0, c->texts.count, c->err))
+    if (!progress_report(listener, PROGRESS_VERIFY, f->name, 0, c->workload.count, c->err))
         return false;
     arena session_memory = {0};
     error problem = {0};
     double start = clock_seconds();
-    m.session =
+    const session *s =
         session_open(&session_memory, c->engine, f->output.path, c->settings.threads, &problem);
     double loaded = clock_seconds();
-    f->was_run =
-        m.session && trial_run(&m, c->memory, c->texts, f->name, listener, &f->trial, &problem);
+    f->was_run = s && trial_run(&c->workload, s, c->memory, f->name, listener, &f->trial, &problem);
     arena_free(&session_memory);
     if (f->was_run)
         progress_say(listener, PROGRESS_DETAIL, "%s loaded in %.2f s and ran in %.2f s", f->name,
@@ -90,7 +70,7 @@ static bool run_file(conversion *c, text_model m, graph_file *f)
     return !failed(c->err);
 }
 
-static void compare_with_reference(conversion *c, const text_model *m, graph_file *f)
+static void compare_with_reference(conversion *c, graph_file *f)
 {
     const graph_file *reference = &c->files[0];
     if (reference->verdict == REJECTED) {
@@ -102,12 +82,11 @@ static void compare_with_reference(conversion *c, const text_model *m, graph_fil
     const prediction *expected = reference->trial.predictions;
     f->min_agreement = s->min_agreement < 0 ? f->precision->min_agreement : s->min_agreement;
     f->max_error = s->max_error < 0 ? f->precision->max_error : s->max_error;
-    f->error = 100 * predictions_error(actual, expected, c->texts.count);
+    f->error = 100 * predictions_error(actual, expected, c->workload.count);
     if (isfinite(f->error)) {
-        const token_list *texts = c->texts.items;
-        f->agreement = 100 * predictions_agreement(m, texts, actual, expected, c->texts.count, 0);
+        f->agreement = 100 * predictions_agreement(&c->workload, actual, expected, 0);
         f->agreement_but_for_ties =
-            100 * predictions_agreement(m, texts, actual, expected, c->texts.count, near_tie);
+            100 * predictions_agreement(&c->workload, actual, expected, near_tie);
     }
     if (f->error > f->max_error)
         reject(c, f, "its outputs differ from fp32's by %.3g%%, and at most %g%% is allowed",
@@ -125,13 +104,13 @@ static void compare_with_reference(conversion *c, const text_model *m, graph_fil
             f->agreement, f->name);
 }
 
-static void judge(conversion *c, const text_model *m, graph_file *f)
+static void judge(conversion *c, graph_file *f)
 {
     f->verdict = VERIFIED;
-    if (!predictions_finite(f->trial.predictions, c->texts.count))
+    if (!predictions_finite(f->trial.predictions, c->workload.count))
         reject(c, f, "it gives NaN or infinite outputs");
     if (f->precision->format)
-        compare_with_reference(c, m, f);
+        compare_with_reference(c, f);
     /* With integer products, float noise can flip a rounding, so only the file's own limit can be
      * asked. */
     double limit =
@@ -143,12 +122,11 @@ static void judge(conversion *c, const text_model *m, graph_file *f)
 
 bool verify_files(conversion *c)
 {
-    text_model m;
-    bool ok = describe(c, &m);
+    bool ok = true;
     for (graph_file *f = c->files; ok && f < c->files + c->file_count; f++) {
-        ok = run_file(c, m, f);
+        ok = run_file(c, f);
         if (f->was_run)
-            judge(c, &m, f);
+            judge(c, f);
     }
     return !failed(c->err);
 }

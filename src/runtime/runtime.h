@@ -1,27 +1,10 @@
 /* Running ONNX files through ONNX Runtime, which is found and loaded only when asked for. */
 #pragma once
 
-#include <stdint.h>
-
-#include "base/arena.h"
-#include "tensor/dtype.h"
+#include "data/array.h"
 
 typedef struct runtime runtime;
 typedef struct session session;
-
-/* A dense array in memory: an input or an output. */
-typedef struct ndarray {
-    const char *name;
-    dtype type;
-    int rank;
-    int64_t dims[MAX_RANK];
-    void *data;
-} ndarray;
-
-typedef struct ndarray_list {
-    ndarray *items;
-    size_t count;
-} ndarray_list;
 
 /* Released with `memory`, which must outlive the sessions. When there is no ONNX Runtime, the
  * error is an ERROR_RUNTIME whose hint says how to get one. ONNXPRESS_ORT, if set, is the only

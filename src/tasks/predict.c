@@ -15,60 +15,75 @@ typedef struct batch {
 } batch;
 
 /* What an input holds at one position; `t` is NULL in the padding. */
-typedef int64_t input_reader(const text_model *m, const token *t);
+typedef int64_t input_reader(const text_model *m, const token *t, size_t position);
 
-static int64_t read_id(const text_model *m, const token *t)
+static int64_t read_id(const text_model *m, const token *t, size_t position)
 {
+    (void)position;
     int64_t pad = m->tokenizer ? tokenizer_pad_id(m->tokenizer) : 0;
     if (t)
         return t->id;
     return pad >= 0 && pad < m->limits.vocabulary ? pad : 0;
 }
 
-static int64_t read_mask(const text_model *m, const token *t)
+static int64_t read_mask(const text_model *m, const token *t, size_t position)
 {
     (void)m;
+    (void)position;
     return t != NULL;
 }
 
 /* A model with a single type is given that one for the second text too. */
-static int64_t read_type(const text_model *m, const token *t)
+static int64_t read_type(const text_model *m, const token *t, size_t position)
 {
+    (void)position;
     return t && t->type_id < m->limits.token_types ? t->type_id : 0;
 }
 
-static input_reader *reader_for(const batch *in, const ndarray *input)
+static int64_t read_position(const text_model *m, const token *t, size_t position)
 {
-    const char *name = signature_original_name(in->model->graph, input->name);
-    if (input->type != DTYPE_INT64 || input->rank != in->size.rank)
+    (void)m;
+    return t ? (int64_t)position : 0;
+}
+
+static input_reader *reader_for(const char *name, const ndarray *input)
+{
+    if (text_equal(name, "attention_mask"))
+        return ndarray_is_numeric(input) ? read_mask : NULL;
+    if (input->type != DTYPE_INT64 && input->type != DTYPE_INT32)
         return NULL;
     if (text_equal(name, "input_ids"))
         return read_id;
-    if (text_equal(name, "attention_mask"))
-        return read_mask;
+    if (text_equal(name, "position_ids"))
+        return read_position;
     return text_equal(name, "token_type_ids") ? read_type : NULL;
+}
+
+bool text_input_is_known(const char *name, const ndarray *input)
+{
+    return reader_for(name, input) != NULL;
 }
 
 /* Slots that a fixed axis leaves over repeat the first text. */
 static bool fill_input(const batch *in, arena *memory, ndarray *input, error *err)
 {
-    input_reader *read = reader_for(in, input);
-    if (!read)
+    const text_model *m = in->model;
+    input_reader *read = reader_for(signature_original_name(m->graph, input->name), input);
+    if (!read || input->rank != in->size.rank)
         return fail(err, ERROR_UNSUPPORTED,
                     "the model's input %s is not one that %s makes from text\n"
-                    "Those are input_ids, attention_mask and token_type_ids, as int64.",
-                    input->name, in->model->task->name);
-    int64_t *items = arena_alloc(memory, in->slots, in->length * sizeof(int64_t));
-    if (!items)
-        return fail_memory(err);
+                    "Those are input_ids, attention_mask, token_type_ids and position_ids, as "
+                    "integers.",
+                    input->name, m->task ? m->task->name : "a tokenizer");
+    memcpy(input->dims, in->size.dims, sizeof input->dims);
+    if (!ndarray_allocate(memory, input, err))
+        return false;
     for (size_t slot = 0; slot < in->slots; slot++) {
         const token_list *text = &in->texts[slot < in->count ? slot : 0];
         for (size_t i = 0; i < in->length; i++)
-            items[slot * in->length + i] =
-                read(in->model, i < text->count ? &text->items[i] : NULL);
+            ndarray_set(input, slot * in->length + i,
+                        (double)read(m, i < text->count ? &text->items[i] : NULL, i));
     }
-    memcpy(input->dims, in->size.dims, sizeof input->dims);
-    input->data = items;
     return true;
 }
 
@@ -88,7 +103,7 @@ bool text_model_check_ids(const text_model *m, token_list text, error *err)
 static bool has_expected_shape(const batch *in, const ndarray *output, bool per_token)
 {
     int shared = in->size.rank - (per_token ? 0 : 1);
-    return output->type == DTYPE_FLOAT32 && output->rank >= shared &&
+    return ndarray_is_real(output) && output->rank >= shared &&
            memcmp(output->dims, in->size.dims, (size_t)shared * sizeof(int64_t)) == 0;
 }
 
@@ -119,10 +134,10 @@ static bool take_rows(const batch *in, arena *memory, const ndarray *output, siz
     *taken = (output_rows){arena_strdup(memory, name), items, kept, width};
     if (!items || !taken->name)
         return fail_memory(err);
-    const float *start = (const float *)output->data + slot * (per_token ? in->length : 1) * width;
+    size_t start = slot * (per_token ? in->length : 1) * width;
     for (size_t row = 0, next = 0; row < rows; row++) {
         if (keeps_row(in, in->texts[slot], row))
-            memcpy(items + width * next++, start + width * row, width * sizeof(float));
+            ndarray_read_floats(output, start + width * row, width, items + width * next++);
     }
     return true;
 }
@@ -133,7 +148,7 @@ static bool shape_batch(batch *in, size_t extra_padding, error *err)
 {
     const text_model *m = in->model;
     ndarray_list inputs = session_inputs(m->session);
-    in->size = (ndarray){.rank = m->task->has_choices ? 3 : 2};
+    in->size = (ndarray){.rank = m->task && m->task->has_choices ? 3 : 2};
     int last = in->size.rank - 1;
     int free_axis = -1;
     in->slots = 1;
@@ -161,24 +176,33 @@ static bool shape_batch(batch *in, size_t extra_padding, error *err)
            fail(err, ERROR_INPUT, "the model takes only %zu tokens", in->length);
 }
 
-static bool run_batch(const batch *in, arena *scratch, ndarray_list *outputs, error *err)
+static bool fill_inputs(const batch *in, arena *memory, ndarray_list *inputs, error *err)
 {
-    ndarray_list inputs = session_inputs(in->model->session);
-    inputs.items = arena_copy(scratch, inputs.items, inputs.count * sizeof(ndarray));
-    if (!inputs.items)
+    *inputs = session_inputs(in->model->session);
+    inputs->items = arena_copy(memory, inputs->items, inputs->count * sizeof(ndarray));
+    if (!inputs->items)
         return fail_memory(err);
-    for (size_t i = 0; i < inputs.count; i++) {
-        if (!fill_input(in, scratch, &inputs.items[i], err))
+    for (size_t i = 0; i < inputs->count; i++) {
+        if (!fill_input(in, memory, &inputs->items[i], err))
             return false;
     }
-    return session_run(in->model->session, scratch, inputs, outputs, err);
+    return true;
+}
+
+bool text_model_feed(const text_model *m, arena *memory, token_list text, ndarray_list *inputs,
+                     error *err)
+{
+    batch in = {.model = m, .texts = &text, .count = 1};
+    return shape_batch(&in, 0, err) && fill_inputs(&in, memory, inputs, err);
 }
 
 static bool predict_batch(const batch *in, arena *memory, prediction *predictions, error *err)
 {
     arena scratch = {0};
     ndarray_list outputs = {0};
-    bool ok = run_batch(in, &scratch, &outputs, err);
+    ndarray_list inputs = {0};
+    bool ok = fill_inputs(in, &scratch, &inputs, err) &&
+              session_run(in->model->session, &scratch, inputs, &outputs, err);
     for (size_t slot = 0; ok && slot < in->count; slot++) {
         output_rows *taken = arena_new(memory, output_rows, outputs.count);
         ok = taken || fail_memory(err);

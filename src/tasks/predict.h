@@ -55,5 +55,12 @@ typedef struct prediction {
 bool predict(const text_model *m, arena *memory, const token_list *texts, size_t count,
              size_t extra_padding, prediction *predictions, error *err);
 
+/* Whether `predict` can make an input, which has the original name `name`. */
+bool text_input_is_known(const char *name, const ndarray *input);
+
+/* The inputs with which `predict` would run one text. The model's task may be NULL. */
+bool text_model_feed(const text_model *m, arena *memory, token_list text, ndarray_list *inputs,
+                     error *err);
+
 /* The output of that name; else number `fallback`; else NULL. */
 const output_rows *prediction_output(const prediction *p, const char *name, size_t fallback);

@@ -1,0 +1,125 @@
+#include "measure/workload.h"
+
+#include "base/list.h"
+#include "base/text.h"
+#include "data/npz.h"
+#include "ir/signature.h"
+#include "measure/feeds.h"
+#include "os/path.h"
+
+bool workload_names_arrays(const char *data)
+{
+    return data && (npz_is_named(data) || path_is_folder(data));
+}
+
+/* A vector of 384 for each text looks like a number for each of 384 tokens. The declared shape
+ * tells them apart, except where the length is fixed too; then only a span's logits count. */
+static bool start(arena *memory, const model *m, workload *w, error *err)
+{
+    *w = (workload){.text.graph = m};
+    for (size_t i = 0; i < m->graph->outputs.count; i++) {
+        const value *v = m->graph->outputs.items[i]->value;
+        const char *name = signature_original_name(m, v->name);
+        if (v->shape.rank == 2 && v->shape.dims[1].known &&
+            !text_in(name, TEXTS("start_logits", "end_logits")) &&
+            !array_push(memory, &w->pooled_outputs, name))
+            return fail_memory(err);
+    }
+    return true;
+}
+
+static bool feed_file(const workload *w, ndarray_list ports, size_t index, arena *memory,
+                      ndarray_list *inputs, error *err)
+{
+    const char *path = w->files.items[index];
+    ndarray_list given;
+    return npz_load(memory, path, &given, err) &&
+           feeds_bind(memory, given, path, ports, w->text.graph, inputs, err);
+}
+
+bool workload_of_arrays(arena *memory, const model *m, const char *data, workload *w, error *err)
+{
+    if (!start(memory, m, w, err) || !npz_list(memory, data, &w->files, err))
+        return false;
+    w->count = w->files.count;
+    w->origin = data;
+    arena scratch = {0};
+    ndarray_list ports;
+    ndarray_list inputs;
+    bool ok = graph_input_ports(&scratch, m, &ports, err) &&
+              feed_file(w, ports, 0, &scratch, &inputs, err);
+    arena_free(&scratch);
+    return ok;
+}
+
+bool workload_of_seeds(arena *memory, const model *m, const char *shapes, const session *probe,
+                       workload *w, error *err)
+{
+    if (!start(memory, m, w, err))
+        return false;
+    w->count = SEEDED_COUNT;
+    w->origin = "synthetic inputs";
+    w->synthetic = true;
+    return seeded_plan(memory, m, shapes, probe, &w->seeded, err);
+}
+
+static bool choose_texts(arena *memory, const char *data, workload *w, error *err)
+{
+    const text_model *m = &w->text;
+    if (!m->tokenizer && data)
+        return fail(err, ERROR_UNSUPPORTED,
+                    "%s cannot be used without a tokenizer\nGive the inputs as an .npz.", data);
+    if (!m->tokenizer) {
+        w->origin = "seeded token ids";
+        w->synthetic = true;
+        return trial_texts_seed(memory, m, &w->texts, err);
+    }
+    input_list inputs = {0};
+    w->origin = data ? data : "built-in samples";
+    sample_list samples = m->task ? m->task->samples() : samples_general();
+    if (data ? !inputs_load(memory, data, &inputs, err)
+             : !inputs_from_samples(memory, samples, &inputs, err))
+        return false;
+    return trial_texts_tokenize(memory, m, inputs, &w->texts, err);
+}
+
+bool workload_of_text_model(arena *memory, const text_model *m, const char *data, workload *w,
+                            error *err)
+{
+    if (workload_names_arrays(data))
+        return workload_of_arrays(memory, m->graph, data, w, err);
+    if (!start(memory, m->graph, w, err))
+        return false;
+    w->text = *m;
+    bool ok = choose_texts(memory, data, w, err);
+    w->count = w->texts.count;
+    return ok;
+}
+
+bool workload_feed(const workload *w, const session *s, size_t index, arena *memory,
+                   ndarray_list *inputs, error *err)
+{
+    if (w->files.count > 0)
+        return feed_file(w, session_inputs(s), index, memory, inputs, err);
+    if (w->texts.count > 0) {
+        text_model m = w->text;
+        m.session = s;
+        return text_model_feed(&m, memory, w->texts.items[index], inputs, err);
+    }
+    ndarray_list made;
+    return seeded_make(&w->seeded, index, memory, &made, err) &&
+           feeds_bind(memory, made, w->origin, session_inputs(s), w->text.graph, inputs, err);
+}
+
+const ndarray *workload_mask(const workload *w, ndarray_list inputs)
+{
+    return feeds_mask(inputs, w->text.graph);
+}
+
+bool workload_unpad(const workload *w, const ndarray *mask, arena *memory, ndarray *output,
+                    error *err)
+{
+    const char *name = signature_original_name(w->text.graph, output->name);
+    return !mask_covers(mask, output) || list_has(w->pooled_outputs, name) ||
+           mask_apply(memory, mask, output, err);
+}

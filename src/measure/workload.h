@@ -1,0 +1,51 @@
+/* The samples that a file is tried on: texts, files of arrays, or seeded inputs. For a file that
+ * was made elsewhere, see pipeline/samples.h. */
+#pragma once
+
+#include "measure/seeded.h"
+#include "measure/texts.h"
+
+typedef struct workload {
+    /* Without a session. `task` is NULL unless answers can be judged. `graph` gives the original
+     * names of renamed inputs and outputs, whatever the samples are. */
+    text_model text;
+
+    /* At most one of the first two has items; else the samples are seeded. */
+    trial_texts texts;
+    string_list files;
+    seeded_inputs seeded;
+
+    size_t count;
+    const char *origin; /* for people: "built-in samples", or a path */
+    bool synthetic;     /* the samples are random numbers */
+    string_list
+        pooled_outputs; /* those that have no positions, though their shape may suggest it */
+} workload;
+
+/* Whether `data` names arrays: an .npz, an .npy or a folder. */
+bool workload_names_arrays(const char *data);
+
+/* For a model whose graph is set. `data` names arrays or a file of texts; with NULL, the built-in
+ * samples are taken, or seeded ids if there is no tokenizer. */
+bool workload_of_text_model(arena *memory, const text_model *m, const char *data, workload *w,
+                            error *err);
+
+/* Reads the first file, so that one which does not fit `graph` is refused early. */
+bool workload_of_arrays(arena *memory, const model *m, const char *data, workload *w, error *err);
+
+/* See seeded_plan. */
+bool workload_of_seeds(arena *memory, const model *m, const char *shapes, const session *probe,
+                       workload *w, error *err);
+
+/* The inputs for one sample, in the types that `s` takes. They are made now, in `memory`. A text is
+ * alone in its batch, and unpadded unless the axes are fixed. */
+bool workload_feed(const workload *w, const session *s, size_t index, arena *memory,
+                   ndarray_list *inputs, error *err);
+
+/* The one of a sample's inputs that is 0 at padding and 1 elsewhere; NULL if there is none.
+ * feeds.h has functions that apply it. */
+const ndarray *workload_mask(const workload *w, ndarray_list inputs);
+
+/* Drops an output's padded positions, if it has positions. `mask` may be NULL. */
+bool workload_unpad(const workload *w, const ndarray *mask, arena *memory, ndarray *output,
+                    error *err);

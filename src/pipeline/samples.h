@@ -1,0 +1,13 @@
+/* Choosing the samples for a file that was made elsewhere. */
+#pragma once
+
+#include "base/progress.h"
+#include "measure/workload.h"
+
+/* `m` is what the file at `path` holds; it is read again later only for its original names.
+ * `data` is an .npz, a folder of them, a file of texts, or NULL. Without it, a text model with a
+ * tokenizer beside it gets the built-in samples, unless `shapes` is given (see axes_choose). Any
+ * other gets seeded inputs, whose sizes are tried in a session that is closed again.
+ * ERROR_UNSUPPORTED if the graph cannot be fed. One that cannot be loaded is no failure here. */
+bool workload_open(arena *memory, const char *path, const model *m, const char *data,
+                   const char *shapes, const progress *listener, workload *w, error *err);
