@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "ir/model.h"
 #include "measure/compare.h"
 #include "os/clock.h"
 
@@ -28,7 +29,11 @@ bool verify_choose_texts(conversion *c)
     text_model m;
     if (!text_model_describe(&m, c->source, e->config, e->family, e->task, c->tokenizer))
         return false;
-    text_model_set_graph(&m, c->files[0].output.model); /* all files have the same signature */
+    /* The files' graphs are not derived yet, but all will have this signature. */
+    model *signed_graph = model_clone(c->plain, c->err);
+    if (!signed_graph || !signature_finish(&c->signature, signed_graph, c->err))
+        return false;
+    text_model_set_graph(&m, signed_graph);
     return workload_of_text_model(c->memory, &m, c->settings.data, &c->workload, c->err);
 }
 
