@@ -12,6 +12,7 @@ static bool copy_value(value *to, const value *from, value **copies)
     to->contents = from->contents;
     to->other_type = from->other_type;
     to->encoded = from->encoded;
+    to->sparse_layout = from->sparse_layout;
     to->is_sparse = from->is_sparse;
     copies[from->id] = to;
     return true;

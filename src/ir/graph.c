@@ -21,6 +21,28 @@ int64_t model_import(const model *m, const char *domain)
     return domain[0] ? 0 : m->opset;
 }
 
+/* Clones share the list, so no entry changes in place. */
+bool model_set_import(model *m, const char *domain, int64_t version)
+{
+    if (!domain[0]) {
+        m->opset = version;
+        return true;
+    }
+    for (size_t i = 0; i < m->imports.count; i++) {
+        if (!text_equal(m->imports.items[i].domain, domain))
+            continue;
+        opset_import *items =
+            arena_copy(m->memory, m->imports.items, m->imports.count * sizeof *items);
+        if (!items)
+            return false;
+        items[i].version = version;
+        m->imports.items = items;
+        m->imports.capacity = m->imports.count;
+        return true;
+    }
+    return array_push(m->memory, &m->imports, (opset_import){domain, version});
+}
+
 graph *graph_new(model *m, graph *parent)
 {
     graph *g = arena_new(m->memory, graph, 1);
@@ -76,6 +98,10 @@ value *graph_add_constant(graph *g, const char *name, const tensor *constant)
 
 static void point(use *u, value *v)
 {
+    if (!u->node && u->value)
+        u->value->output_uses--;
+    if (!u->node && v)
+        v->output_uses++;
     if (u->next)
         u->next->previous = u->previous;
     if (u->previous)
@@ -97,6 +123,11 @@ bool graph_add_output(graph *g, value *v)
         return false;
     point(u, v);
     return true;
+}
+
+void graph_set_output(graph *g, size_t index, value *v)
+{
+    point(g->outputs.items[index], v);
 }
 
 void graph_clear_outputs(graph *g)
@@ -143,6 +174,35 @@ void node_set_input(node *n, size_t index, value *v)
     point(&n->inputs[index], v);
 }
 
+bool node_set_input_count(node *n, size_t count)
+{
+    use *inputs = arena_new(n->graph->model->memory, use, count);
+    if (!inputs)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        inputs[i].node = n;
+        point(&inputs[i], node_input(n, i));
+    }
+    for (size_t i = 0; i < n->input_count; i++)
+        node_set_input(n, i, NULL);
+    n->inputs = inputs;
+    n->input_count = count;
+    return true;
+}
+
+value *graph_add_identity(graph *g, value *v)
+{
+    node *n = graph_add_node(g, NULL, "Identity", 1, 1);
+    value *copy = n ? node_add_output(n, 0, NULL) : NULL;
+    if (!copy)
+        return NULL;
+    node_set_input(n, 0, v);
+    copy->type = v->type;
+    copy->shape = v->shape;
+    copy->other_type = v->other_type;
+    return copy;
+}
+
 static bool release_uses(graph *g, void *context)
 {
     (void)context;
@@ -166,11 +226,23 @@ void node_remove(node *n)
     *(n->next ? &n->next->previous : &n->graph->last) = n->previous;
 }
 
+static bool is_model_output(const value *v)
+{
+    const graph *g = v->graph;
+    if (v->output_uses == 0 || g->parent)
+        return false;
+    for (size_t i = 0; i < g->outputs.count; i++) {
+        if (g->outputs.items[i]->value == v)
+            return true;
+    }
+    return false;
+}
+
 void value_replace(value *old, value *replacement)
 {
     if (old == replacement)
         return;
-    if (value_is_output(old)) {
+    if (is_model_output(old)) {
         replacement->name = old->name;
         old->name = NULL;
     }
@@ -180,11 +252,7 @@ void value_replace(value *old, value *replacement)
 
 bool value_is_output(const value *v)
 {
-    for (const use *u = v->uses; u; u = u->next) {
-        if (!u->node)
-            return true;
-    }
-    return false;
+    return v->output_uses > 0;
 }
 
 node *value_only_reader(const value *v)

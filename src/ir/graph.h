@@ -32,11 +32,13 @@ struct value {
     shape shape;
     graph *graph;
     node *producer; /* NULL for inputs and constants */
-    /* For types of less than a byte, the packed bytes. NULL for strings, unknown types and sparse
-     * constants, which are `encoded` instead. */
+    /* For types of less than a byte, the packed bytes. NULL for strings, unknown types, more than
+     * MAX_RANK axes and sparse constants, which are `encoded` instead. */
     const tensor *constant;
-    byte_span encoded;
+    byte_span encoded;              /* a TensorProto without its name and type */
+    const byte_span *sparse_layout; /* the encoded indices and shape that go with it */
     bool is_sparse;
+    unsigned output_uses; /* how many of its uses are outputs of graphs */
     use *uses;
     const dim *contents;  /* the elements of a short integer vector or scalar, as far as known */
     byte_span other_type; /* the encoded type of a value that is not a tensor */
@@ -127,6 +129,14 @@ typedef struct property {
     const char *key, *text;
 } property;
 
+/* What a file says of one of its inputs or outputs, the fields as it had them. It is written back
+ * whatever has been inferred since; only the element type follows the value's. */
+typedef struct declaration {
+    dtype type;
+    byte_span info_fields, type_fields;
+    byte_span tensor_fields; /* the shape; NULL if it is no tensor */
+} declaration;
+
 struct model {
     arena *memory;
     graph *graph;
@@ -135,6 +145,7 @@ struct model {
     int64_t ir_version;          /* 0 for the lowest that fits */
     const char *producer, *producer_version;
     ARRAY(property) metadata;
+    map declared_inputs, declared_outputs; /* declarations by name; shared with clones */
     model_facts facts;
     size_t value_count;
     map literals; /* small constants by name, so that builders share them */
@@ -145,6 +156,9 @@ model *model_new(arena *memory, int64_t opset);
 
 /* The opset of a domain; 0 if it is not imported. */
 int64_t model_import(const model *m, const char *domain);
+
+/* Adds or replaces. */
+bool model_set_import(model *m, const char *domain, int64_t version);
 
 graph *graph_new(model *m, graph *parent);
 
@@ -161,10 +175,20 @@ node *graph_add_node(graph *g, node *before, const char *op, size_t inputs, size
 value *node_add_output(node *n, size_t index, const char *name);
 void node_set_input(node *n, size_t index, value *v);
 
+/* Inputs that this adds are left out, until they are set. */
+bool node_set_input_count(node *n, size_t count);
+
+/* A copy of `v` without a name, made by an Identity at the end of the graph. */
+value *graph_add_identity(graph *g, value *v);
+
+/* Makes a graph give another value as an output, and changes no name. */
+void graph_set_output(graph *g, size_t index, value *v);
+
 /* Its outputs must have no uses. */
 void node_remove(node *n);
 
-/* Moves every use. A graph's output keeps its name, so `replacement` must be free to take it. */
+/* Moves every use. An output of the model keeps its name, so `replacement` must be free to take it.
+ */
 void value_replace(value *old, value *replacement);
 
 bool value_is_output(const value *v);

@@ -8,25 +8,26 @@ typedef struct claim {
 /* ONNX keeps the names of nodes apart from those of values. */
 typedef struct naming {
     arena *memory;
+    arena scratch;
     map nodes, values;
 } naming;
 
 /* `wanted` if it is free or already the owner's; else that with the first free number. */
-static const char *unique(arena *memory, map *taken, const char *wanted, const void *owner)
+static const char *unique(naming *names, map *taken, const char *wanted, const void *owner)
 {
     claim *first = wanted ? map_get(taken, wanted) : NULL;
     if (first && first->owner == owner)
         return wanted;
     const char *name = wanted;
     while (first && name && map_get(taken, name))
-        name = arena_printf(memory, "%s_%zu", wanted, ++first->clashes);
-    claim *mine = arena_copy(memory, &(claim){.owner = owner}, sizeof(claim));
-    return name && mine && map_put(memory, taken, name, mine) ? name : NULL;
+        name = arena_printf(names->memory, "%s_%zu", wanted, ++first->clashes);
+    claim *mine = arena_copy(&names->scratch, &(claim){.owner = owner}, sizeof(claim));
+    return name && mine && map_put(&names->scratch, taken, name, mine) ? name : NULL;
 }
 
 static bool name_value(naming *names, value *v, const char *fallback)
 {
-    v->name = unique(names->memory, &names->values, v->name ? v->name : fallback, v);
+    v->name = unique(names, &names->values, v->name ? v->name : fallback, v);
     return v->name != NULL;
 }
 
@@ -35,7 +36,7 @@ static bool name_node(naming *names, node *n)
     const char *wanted = n->name;
     if (!wanted)
         wanted = arena_printf(names->memory, "%s/%s", n->module, n->op);
-    n->name = unique(names->memory, &names->nodes, wanted, n);
+    n->name = unique(names, &names->nodes, wanted, n);
     for (size_t i = 0; n->name && i < n->output_count; i++) {
         if (n->outputs[i] && !name_value(names, n->outputs[i], n->name))
             return false;
@@ -60,5 +61,7 @@ static bool name_graph(graph *g, void *context)
 bool model_assign_names(model *m, error *err)
 {
     naming names = {.memory = m->memory};
-    return graph_visit(m->graph, name_graph, &names) || fail_memory(err);
+    bool ok = graph_visit(m->graph, name_graph, &names);
+    arena_free(&names.scratch);
+    return ok || fail_memory(err);
 }

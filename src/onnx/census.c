@@ -77,8 +77,9 @@ const char *onnx_oldest_runtime(const model *m)
         int64_t ir_version, opset;
     } releases[] = {{"1.16", 9, 19},  {"1.17", 9, 20},  {"1.18", 10, 21},
                     {"1.21", 10, 22}, {"1.23", 11, 23}, {"1.24", 13, 25}};
+    int64_t ir_version = onnx_ir_version(m);
     for (size_t i = 0; i < COUNT_OF(releases); i++) {
-        if (onnx_ir_version(m) <= releases[i].ir_version && m->opset <= releases[i].opset)
+        if (ir_version <= releases[i].ir_version && m->opset <= releases[i].opset)
             return releases[i].release;
     }
     return NULL;

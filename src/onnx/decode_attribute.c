@@ -49,15 +49,6 @@ static float one_float(wire_message message)
     return number;
 }
 
-/* NULL if it holds a NUL. */
-static const char *one_string(wire_message message)
-{
-    wire_message held = {0};
-    decode_child(message, ATTRIBUTE_FIELD_STRING, &held);
-    const char *text = decode_name(message, ATTRIBUTE_FIELD_STRING);
-    return strlen(text) == held.end - held.at ? text : NULL;
-}
-
 /* False if the graph has no kind of attribute for it. */
 static bool decode_known_kind(decoder *d, wire_message message, attribute *a)
 {
@@ -84,7 +75,7 @@ static bool decode_known_kind(decoder *d, wire_message message, attribute *a)
         return true;
     case ATTRIBUTE_TYPE_STRING:
         a->kind = ATTRIBUTE_STRING;
-        a->string = one_string(message);
+        a->string = decode_text(message, ATTRIBUTE_FIELD_STRING);
         return a->string != NULL;
     case ATTRIBUTE_TYPE_TENSOR:
         a->kind = ATTRIBUTE_TENSOR;
@@ -102,12 +93,8 @@ attribute decode_attribute(decoder *d, wire_message message, const char *name)
     attribute a = {.name = name};
     if (decode_known_kind(d, message, &a))
         return a;
-    buffer fields = {0};
-    for (wire_field f; wire_next(&message, &f);) {
-        if (f.number != ATTRIBUTE_FIELD_NAME)
-            wire_keep(&f, &fields);
-    }
-    return (attribute){name, ATTRIBUTE_ENCODED, .encoded = decode_keep(d, &fields)};
+    byte_span fields = decode_rest(d, message, MESSAGE_ATTRIBUTE, INTS(ATTRIBUTE_FIELD_NAME));
+    return (attribute){name, ATTRIBUTE_ENCODED, .encoded = fields};
 }
 
 static const tensor *tensor_of_numbers(decoder *d, const attribute *a)

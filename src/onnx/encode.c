@@ -19,21 +19,6 @@ enum {
 
 static void encode_graph(encoded_model *out, int field, const graph *g);
 
-/* ONNX Runtime refuses a newer stamp than it knows, whatever the file holds. */
-int64_t onnx_ir_version(const model *m)
-{
-    static const struct {
-        int64_t last_opset, ir_version;
-    } releases[] = {{14, 7}, {18, 8}, {20, 9}, {22, 10}, {23, 11}, {24, 12}};
-    if (m->ir_version > 0)
-        return m->ir_version;
-    for (size_t i = 0; i < COUNT_OF(releases); i++) {
-        if (m->opset <= releases[i].last_opset)
-            return releases[i].ir_version;
-    }
-    return releases[COUNT_OF(releases) - 1].ir_version + 1;
-}
-
 static void encode_shape(wire_writer *w, const shape *s)
 {
     wire_mark whole = wire_begin(w, TENSOR_TYPE_SHAPE);
@@ -62,6 +47,29 @@ static void encode_value_info(wire_writer *w, int field, const value *v)
         wire_end(w, tensor_type);
         wire_end(w, type);
     }
+    wire_end(w, info);
+}
+
+/* `declared` may be NULL. */
+static void encode_edge(wire_writer *w, int field, const value *v, const map *declared)
+{
+    const declaration *known = declared ? map_get(declared, v->name) : NULL;
+    if (!known) {
+        encode_value_info(w, field, v);
+        return;
+    }
+    wire_mark info = wire_begin(w, field);
+    wire_put_string(w, VALUE_INFO_NAME, v->name);
+    wire_mark type = wire_begin(w, VALUE_INFO_TYPE);
+    if (known->tensor_fields.bytes) {
+        wire_mark tensor_type = wire_begin(w, TYPE_TENSOR);
+        wire_put_int(w, TENSOR_TYPE_ELEMENT, v->type == DTYPE_UNKNOWN ? known->type : v->type);
+        wire_put_raw(w, known->tensor_fields.bytes, known->tensor_fields.size);
+        wire_end(w, tensor_type);
+    }
+    wire_put_raw(w, known->type_fields.bytes, known->type_fields.size);
+    wire_end(w, type);
+    wire_put_raw(w, known->info_fields.bytes, known->info_fields.size);
     wire_end(w, info);
 }
 
@@ -101,24 +109,31 @@ static void encode_elements(encoded_model *out, const tensor *t)
         wire_put_hole(&out->wire, TENSOR_RAW, tensor_bytes(t), t);
 }
 
-static void encode_initializer(encoded_model *out, const value *v)
+static void encode_constant(encoded_model *out, int field, const value *v)
 {
     wire_writer *w = &out->wire;
-    const tensor *t = v->constant;
-    if (v->is_sparse) {
-        wire_put_raw(w, v->encoded.bytes, v->encoded.size);
-        return;
-    }
-    wire_mark start = wire_begin(w, GRAPH_INITIALIZER);
-    for (int i = 0; i < v->shape.rank; i++)
+    wire_mark start = wire_begin(w, field);
+    for (int i = 0; v->constant && i < v->shape.rank; i++)
         wire_put_int(w, TENSOR_DIMS, v->shape.dims[i].size);
     wire_put_int(w, TENSOR_TYPE, v->type);
     wire_put_string(w, TENSOR_NAME, v->name);
-    if (!t)
-        wire_put_raw(w, v->encoded.bytes, v->encoded.size);
+    if (v->constant)
+        encode_elements(out, v->constant);
     else
-        encode_elements(out, t);
+        wire_put_raw(w, v->encoded.bytes, v->encoded.size);
     wire_end(w, start);
+}
+
+static void encode_initializer(encoded_model *out, const value *v)
+{
+    if (!v->is_sparse) {
+        encode_constant(out, GRAPH_INITIALIZER, v);
+        return;
+    }
+    wire_mark start = wire_begin(&out->wire, GRAPH_SPARSE_INITIALIZER);
+    encode_constant(out, SPARSE_VALUES, v);
+    wire_put_raw(&out->wire, v->sparse_layout->bytes, v->sparse_layout->size);
+    wire_end(&out->wire, start);
 }
 
 static void encode_held_tensor(encoded_model *out, const tensor *t)
@@ -221,9 +236,11 @@ static void encode_graph(encoded_model *out, int field, const graph *g)
             encode_initializer(out, g->constants.items[i]);
     }
     for (size_t i = 0; i < g->inputs.count; i++)
-        encode_value_info(w, GRAPH_INPUT, g->inputs.items[i]);
+        encode_edge(w, GRAPH_INPUT, g->inputs.items[i],
+                    g->parent ? NULL : &g->model->declared_inputs);
     for (size_t i = 0; i < g->outputs.count; i++)
-        encode_value_info(w, GRAPH_OUTPUT, g->outputs.items[i]->value);
+        encode_edge(w, GRAPH_OUTPUT, g->outputs.items[i]->value,
+                    g->parent ? NULL : &g->model->declared_outputs);
     for (const node *n = g->first; n; n = n->next)
         encode_inner_shapes(w, n);
     wire_put_raw(w, g->other_fields.bytes, g->other_fields.size);
@@ -241,8 +258,7 @@ static void encode_import(wire_writer *w, const char *domain, int64_t version)
 void encode_model(encoded_model *out, const model *m)
 {
     wire_writer *w = &out->wire;
-    /* Before IR 4, every weight had to be listed as an input too. */
-    wire_put_int(w, MODEL_IR_VERSION, onnx_ir_version(m) < 4 ? 4 : onnx_ir_version(m));
+    wire_put_int(w, MODEL_IR_VERSION, onnx_ir_version(m));
     wire_put_string(w, MODEL_PRODUCER, m->producer);
     wire_put_string(w, MODEL_PRODUCER_VERSION, m->producer_version);
     encode_graph(out, MODEL_GRAPH, m->graph);

@@ -15,3 +15,6 @@ typedef struct encoded_model {
 } encoded_model;
 
 void encode_model(encoded_model *out, const model *m);
+
+/* What the model's opset and types need. */
+int64_t lowest_ir_version(const model *m);

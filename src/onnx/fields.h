@@ -8,6 +8,21 @@ enum model_field {
     MODEL_GRAPH = 7,
     MODEL_OPSET = 8,
     MODEL_METADATA = 14,
+    MODEL_TRAINING = 20,
+    MODEL_FUNCTION = 25,
+};
+
+enum training_field { TRAINING_INITIALIZATION = 1, TRAINING_ALGORITHM = 2 };
+
+enum function_field {
+    FUNCTION_NAME = 1,
+    FUNCTION_INPUT = 4,
+    FUNCTION_OUTPUT = 5,
+    FUNCTION_NODE = 7,
+    FUNCTION_OPSET = 9,
+    FUNCTION_DOMAIN = 10,
+    FUNCTION_DEFAULT = 11,
+    FUNCTION_OVERLOAD = 13,
 };
 
 enum opset_field { OPSET_DOMAIN = 1, OPSET_VERSION = 2 };
@@ -29,6 +44,7 @@ enum node_field {
     NODE_OP = 4,
     NODE_ATTRIBUTE = 5,
     NODE_DOMAIN = 7,
+    NODE_OVERLOAD = 8,
 };
 
 enum attribute_field {
@@ -41,8 +57,12 @@ enum attribute_field {
     ATTRIBUTE_FIELD_FLOATS = 7,
     ATTRIBUTE_FIELD_INTS = 8,
     ATTRIBUTE_FIELD_STRINGS = 9,
+    ATTRIBUTE_FIELD_TENSORS = 10,
     ATTRIBUTE_FIELD_GRAPHS = 11,
     ATTRIBUTE_FIELD_TYPE = 20,
+    ATTRIBUTE_FIELD_REFERENCE = 21,
+    ATTRIBUTE_FIELD_SPARSE = 22,
+    ATTRIBUTE_FIELD_SPARSES = 23,
 };
 
 enum attribute_type {
@@ -73,7 +93,7 @@ enum tensor_field {
 };
 
 enum { LOCATION_EXTERNAL = 1 };
-enum sparse_field { SPARSE_VALUES = 1 };
+enum sparse_field { SPARSE_VALUES = 1, SPARSE_INDICES = 2, SPARSE_DIMS = 3 };
 enum entry_field { ENTRY_KEY = 1, ENTRY_VALUE = 2 };
 enum value_info_field { VALUE_INFO_NAME = 1, VALUE_INFO_TYPE = 2 };
 enum type_field { TYPE_TENSOR = 1 };

@@ -21,8 +21,13 @@ bool onnx_write(onnx_output *outputs, size_t count, size_t threads, const progre
 /* Sets `size` and `external_data` as onnx_write would, and writes nothing. */
 bool onnx_measure(onnx_output *output, error *err);
 
-/* The IR version that the model's file is stamped with. */
+/* The IR version that the model's file is stamped with. Writing raises that of a model that was
+ * read if its opset or types need it. */
 int64_t onnx_ir_version(const model *m);
 
 /* The model's tensors read from its files, which stay open as long as `memory` lives. */
 model *onnx_read(arena *memory, const char *path, error *err);
+
+/* Likewise, for a model that is to be rewritten: calls of its own functions are expanded, and the
+ * functions dropped. Nodes that are out of order are sorted, where onnx_read refuses them. */
+model *onnx_read_inlined(arena *memory, const char *path, error *err);

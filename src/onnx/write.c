@@ -56,6 +56,32 @@ static bool lay_out_data(writing *w, const encoded_model *encoded, const char *p
     return ok;
 }
 
+/* ONNX Runtime wants each output of a subgraph to be a value of its own, and of that subgraph. */
+static bool separate_outputs(graph *g, void *context)
+{
+    (void)context;
+    for (size_t i = 0; g->parent && i < g->outputs.count; i++) {
+        value *v = g->outputs.items[i]->value;
+        /* Identity did not always take sequences, so those stay shared. */
+        if (v->graph == g && (v->output_uses == 1 || v->other_type.size > 0))
+            continue;
+        value *copy = graph_add_identity(g, v);
+        if (!copy)
+            return false;
+        graph_set_output(g, i, copy);
+    }
+    return true;
+}
+
+static bool finish(model *m, error *err)
+{
+    if (m->ir_version > 0 && m->ir_version < lowest_ir_version(m))
+        m->ir_version = lowest_ir_version(m);
+    if (!graph_visit(m->graph, separate_outputs, NULL))
+        return fail_memory(err);
+    return model_assign_names(m, err);
+}
+
 /* The caller frees the result's bytes, even on failure. */
 static bool encode(arena *memory, onnx_output *output, encoded_model *encoded, error *err)
 {
@@ -65,7 +91,7 @@ static bool encode(arena *memory, onnx_output *output, encoded_model *encoded, e
         if (!encoded->data_name)
             return fail_memory(err);
     }
-    if (!model_assign_names(output->model, err))
+    if (!finish(output->model, err))
         return false;
     encode_model(encoded, output->model);
     if (!output->external_data && wire_size(&encoded->wire) > LARGEST_SINGLE_FILE) {

@@ -54,7 +54,7 @@ static bool name_modules(graph *g, void *context)
 
 static bool build_plain_graph(conversion *c)
 {
-    c->plain = onnx_read(c->memory, c->settings.model, c->err);
+    c->plain = onnx_read_inlined(c->memory, c->settings.model, c->err);
     if (!c->plain)
         return false;
     graph_visit(c->plain->graph, name_modules, NULL);
