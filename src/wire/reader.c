@@ -5,16 +5,22 @@
 
 #include "base/checked.h"
 
-enum { WINDOW_SIZE = 4096, DEEPEST_MESSAGE = 100, LARGEST_FIELD_NUMBER = (1 << 29) - 1 };
+enum { DEEPEST_MESSAGE = 100, LARGEST_FIELD_NUMBER = (1 << 29) - 1 };
+
+/* Reading goes back and forth, as between a call and its function, so several pages are kept. */
+enum { PAGE_BYTES = 4096, KEPT_PAGES = 16 };
+
+typedef struct page {
+    uint64_t end; /* in the file, were it a whole page; 0 until it is loaded */
+    uint8_t bytes[PAGE_BYTES];
+} page;
 
 struct wire_source {
     arena *memory;
     const file *file;
     const char *kind;
     error *err;
-    uint64_t window_start;
-    size_t window_size;
-    uint8_t window[WINDOW_SIZE];
+    page pages[KEPT_PAGES];
 };
 
 wire_message wire_open(arena *memory, const file *source, const char *kind, error *err)
@@ -22,7 +28,10 @@ wire_message wire_open(arena *memory, const file *source, const char *kind, erro
     wire_source *opened = arena_new(memory, wire_source, 1);
     if (!opened)
         return (wire_message){.source = no_memory(err)};
-    *opened = (wire_source){.memory = memory, .file = source, .kind = kind, .err = err};
+    opened->memory = memory;
+    opened->file = source;
+    opened->kind = kind;
+    opened->err = err;
     return (wire_message){.source = opened, .end = source->size};
 }
 
@@ -42,6 +51,18 @@ static bool has_room(const wire_message *m, uint64_t size)
     return false;
 }
 
+/* The byte at an offset inside the file, followed by the rest of its page. NULL on failure. */
+static inline const uint8_t *byte_at(wire_source *s, uint64_t at)
+{
+    page *p = &s->pages[at / PAGE_BYTES % KEPT_PAGES];
+    uint64_t start = at - at % PAGE_BYTES;
+    if (p->end != start + PAGE_BYTES &&
+        !file_read(s->file, start, p->bytes, min_size(PAGE_BYTES, s->file->size - start), s->err))
+        return NULL;
+    p->end = start + PAGE_BYTES;
+    return p->bytes + at % PAGE_BYTES;
+}
+
 static bool take(wire_message *m, void *out, size_t size)
 {
     wire_source *s = m->source;
@@ -49,27 +70,29 @@ static bool take(wire_message *m, void *out, size_t size)
         return false;
     uint64_t at = m->at;
     m->at += size;
-    if (size > WINDOW_SIZE)
+    if (size > PAGE_BYTES)
         return file_read(s->file, at, out, size, s->err);
-    if (at < s->window_start || at + size > s->window_start + s->window_size) {
-        s->window_start = at;
-        s->window_size = min_size(WINDOW_SIZE, s->file->size - at);
-        if (!file_read(s->file, at, s->window, s->window_size, s->err))
+    for (size_t done = 0, part = 0; done < size; done += part) {
+        const uint8_t *bytes = byte_at(s, at + done);
+        if (!bytes)
             return false;
+        part = min_size(size - done, PAGE_BYTES - (at + done) % PAGE_BYTES);
+        memcpy((char *)out + done, bytes, part);
     }
-    memcpy(out, s->window + (at - s->window_start), size);
     return true;
 }
 
-static bool take_varint(wire_message *m, uint64_t *number)
+static inline bool take_varint(wire_message *m, uint64_t *number)
 {
     *number = 0;
+    if (failed(m->source->err))
+        return false;
     for (int i = 0; i < LONGEST_VARINT; i++) {
-        uint8_t byte = 0;
-        if (!take(m, &byte, 1))
+        const uint8_t *byte = has_room(m, 1) ? byte_at(m->source, m->at++) : NULL;
+        if (!byte)
             return false;
-        *number |= (uint64_t)(byte & 0x7F) << (7 * i);
-        if (byte < 0x80)
+        *number |= (uint64_t)(*byte & 0x7F) << (7 * i);
+        if (*byte < 0x80)
             return true;
     }
     wire_complain(m, "a number is too long");
