@@ -116,12 +116,19 @@ static void point(use *u, value *v)
         v->uses = u;
 }
 
+/* Every use without a node is one of these. */
+typedef struct output_use {
+    use use;
+    const graph *graph;
+} output_use;
+
 bool graph_add_output(graph *g, value *v)
 {
-    use *u = arena_new(g->model->memory, use, 1);
-    if (!u || !array_push(g->model->memory, &g->outputs, u))
+    output_use *output = arena_new(g->model->memory, output_use, 1);
+    if (!output || !array_push(g->model->memory, &g->outputs, &output->use))
         return false;
-    point(u, v);
+    output->graph = g;
+    point(&output->use, v);
     return true;
 }
 
@@ -228,11 +235,8 @@ void node_remove(node *n)
 
 static bool is_model_output(const value *v)
 {
-    const graph *g = v->graph;
-    if (v->output_uses == 0 || g->parent)
-        return false;
-    for (size_t i = 0; i < g->outputs.count; i++) {
-        if (g->outputs.items[i]->value == v)
+    for (const use *u = v->uses; u; u = u->next) {
+        if (!u->node && !((const output_use *)u)->graph->parent)
             return true;
     }
     return false;

@@ -52,9 +52,11 @@ value *scope_look_up(const name_scope *s, const char *name)
     return NULL;
 }
 
-static attribute read_subgraph(const bound_attribute *bound, wire_message body, graph *parent)
+static attribute read_subgraph(const name_scope *s, const bound_attribute *bound, wire_message body)
 {
-    name_scope inner = scope_inside(bound->scope, graph_new(parent->model, parent));
+    name_scope inner = scope_inside(s, graph_new(s->graph->model, s->graph));
+    inner.outer = bound->scope;
+    inner.call = bound->scope->call;
     if (inner.graph)
         read_graph(&inner, body);
     else
@@ -76,7 +78,7 @@ static void read_attribute(name_scope *s, const bound_attribute *bound, buffer *
     for (wire_field f; wire_next(&message, &f);) {
         if (f.number != field)
             continue;
-        attribute a = read_subgraph(bound, wire_body(&f), s->graph);
+        attribute a = read_subgraph(s, bound, wire_body(&f));
         a.in_list = type == ATTRIBUTE_TYPE_GRAPHS;
         buffer_append(attributes, &a, sizeof a);
     }

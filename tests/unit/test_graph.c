@@ -103,6 +103,41 @@ SCRATCH_TEST(a_clone_is_the_same_and_apart)
     assert_string_equal(printed(s, m), before);
 }
 
+SCRATCH_TEST(changing_a_clones_attributes_and_imports_leaves_the_original)
+{
+    builder b;
+    value *x = start(s, &b);
+    build_output(&b, "y", build_op(&b, "Elu", VALUES(x), ATTRIBUTES(FLOAT_ATTRIBUTE("alpha", 2))));
+    assert_true(model_set_import(b.model, "other", 1));
+    model *copy = model_clone(b.model, &s->err);
+    node *n = copy->graph->first;
+    assert_true(node_set_attribute(n, FLOAT_ATTRIBUTE("alpha", 3)));
+    assert_true(node_set_attribute(n, (attribute){"mode", ATTRIBUTE_STRING, .string = "fast"}));
+    assert_true(model_set_import(copy, "other", 2));
+    assert_int_equal(n->attribute_count, 2);
+    assert_true(node_float(n, "alpha", 0) == 3);
+    assert_string_equal(node_string(n, "mode", ""), "fast");
+    assert_true(node_remove_attribute(n, "alpha"));
+    assert_true(node_float(n, "alpha", 9) == 9);
+    assert_true(node_float(b.model->graph->first, "alpha", 0) == 2);
+    assert_int_equal(model_import(copy, "other"), 2);
+    assert_int_equal(model_import(b.model, "other"), 1);
+}
+
+SCRATCH_TEST(an_input_keeps_its_name_when_a_subgraph_comes_to_give_it)
+{
+    model *m = with_subgraphs(s);
+    value *x = m->graph->inputs.items[0];
+    graph *branch = node_attribute(m->graph->last, "then_branch", ATTRIBUTE_GRAPH)->graph;
+    value *result = branch->outputs.items[0]->value;
+    assert_true(graph_sees(branch, x));
+    assert_false(graph_sees(m->graph, result));
+    value_replace(result, x);
+    assert_string_equal(x->name, "x");
+    assert_true(value_is_output(x));
+    assert_false(value_is_output(result));
+}
+
 SCRATCH_TEST(the_verifier_sees_a_use_before_the_definition)
 {
     model *m = with_subgraphs(s);
@@ -170,6 +205,22 @@ SCRATCH_TEST(other_writers_forms_are_read_and_unknown_fields_kept)
     assert_memory_equal(bytes + size - 3, "\xf8\x06\x2a", 3);
 }
 
+SCRATCH_TEST(packed_floats_stay_in_their_file)
+{
+    /* A graph with one initializer, whose float_data takes the rest of the file. */
+    static const char head[] = "\x3a\x8e\x08\x2a\x8b\x08\x08\x80\x02\x10\x01\x42\x01w\x22\x80\x08";
+    float items[256] = {[0] = 1.5F, [255] = -2};
+    char bytes[sizeof head - 1 + sizeof items];
+    memcpy(bytes, head, sizeof head - 1);
+    memcpy(bytes + sizeof head - 1, items, sizeof items);
+    assert_true(file_save("typed.onnx", bytes, sizeof bytes, &s->err));
+    model *m = onnx_read(&s->memory, "typed.onnx", &s->err);
+    assert_no_error(&s->err);
+    const tensor *t = m->graph->constants.items[0]->constant;
+    assert_null(t->bytes);
+    assert_memory_equal(tensor_load(&s->memory, t, &s->err), items, sizeof items);
+}
+
 SCRATCH_TEST(a_damaged_file_is_an_error_or_a_sound_graph)
 {
     size_t size = 0;
@@ -196,10 +247,13 @@ int main(void)
         scratch_test(shapes_stay_symbolic),
         scratch_test(the_first_error_is_kept_and_later_calls_are_harmless),
         scratch_test(a_clone_is_the_same_and_apart),
+        scratch_test(changing_a_clones_attributes_and_imports_leaves_the_original),
+        scratch_test(an_input_keeps_its_name_when_a_subgraph_comes_to_give_it),
         scratch_test(the_verifier_sees_a_use_before_the_definition),
         scratch_test(products_of_one_input_are_merged_and_outputs_keep_their_names),
         scratch_test(what_is_written_reads_back_the_same),
         scratch_test(other_writers_forms_are_read_and_unknown_fields_kept),
+        scratch_test(packed_floats_stay_in_their_file),
         scratch_test(a_damaged_file_is_an_error_or_a_sound_graph),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
