@@ -6,7 +6,33 @@
 
 bool dim_same(dim a, dim b)
 {
-    return a.known ? dim_is(b, a.size) : text_equal(a.symbol, b.symbol);
+    if (a.known)
+        return dim_is(b, a.size);
+    return !a.unproven && !b.unproven && text_equal(a.symbol, b.symbol);
+}
+
+bool shape_same(const shape *a, const shape *b)
+{
+    bool same = a->rank == b->rank && a->rank != RANK_UNKNOWN;
+    for (int i = 0; same && i < a->rank; i++)
+        same = dim_same(a->dims[i], b->dims[i]);
+    return same;
+}
+
+void shape_append(shape *s, dim d)
+{
+    if (s->rank == RANK_UNKNOWN || s->rank == MAX_RANK)
+        *s = SHAPE_UNKNOWN;
+    else
+        s->dims[s->rank++] = d;
+}
+
+void shape_append_axes(shape *s, const shape *from, int start, int end)
+{
+    if (from->rank == RANK_UNKNOWN)
+        *s = SHAPE_UNKNOWN;
+    for (int i = start; i < end && i < from->rank; i++)
+        shape_append(s, from->dims[i]);
 }
 
 shape shape_of_extent(extent size)

@@ -1,93 +1,111 @@
-/* Shape rules of the operators that compute. */
-#include "base/checked.h"
+/* Shape rules of the operators that work element by element, and of reductions. */
 #include "ops/rules.h"
 
-bool rule_same(node *n)
+bool rule_same(const inference *r)
 {
-    n->outputs[0]->shape = node_input(n, 0)->shape;
+    return set_shape(r, 0, *input_shape(r, 0));
+}
+
+bool rule_all_same(const inference *r)
+{
+    for (size_t i = 0; i < r->node->output_count; i++)
+        set_shape(r, i, *input_shape(r, 0));
     return true;
 }
 
-/* Whether the inputs from `first` on have one type, as far as is known. */
-static bool types_agree(const node *n, size_t first)
+/* The type that the inputs from `first` on must share; false if they do not. */
+static bool common_type(const inference *r, size_t first, dtype *type)
 {
-    dtype type = node_input(n, first)->type;
-    for (size_t i = first; type != DTYPE_UNKNOWN && i < n->input_count; i++) {
-        const value *v = node_input(n, i);
-        if (v && v->type != DTYPE_UNKNOWN && v->type != type)
+    *type = DTYPE_UNKNOWN;
+    for (size_t i = first; i < r->node->input_count; i++) {
+        if (*type == DTYPE_UNKNOWN)
+            *type = input_type(r, i);
+        if (input_type(r, i) != DTYPE_UNKNOWN && input_type(r, i) != *type)
             return false;
     }
     return true;
 }
 
-bool rule_broadcast(node *n)
+bool rule_power(const inference *r)
 {
-    shape *out = &n->outputs[0]->shape;
-    *out = node_input(n, 0)->shape;
-    for (size_t i = 1; i < n->input_count; i++) {
-        if (!node_input(n, i) || !shape_broadcast(out, &node_input(n, i)->shape))
+    shape out = *input_shape(r, 0);
+    /* Before opset 7, only the second input was broadcast, and along an axis of its choice. */
+    for (size_t i = 1; r->opset >= 7 && i < r->node->input_count; i++) {
+        if (!node_input(r->node, i) || !shape_broadcast(r->symbols, &out, input_shape(r, i)))
             return false;
     }
-    return node_is(n, "Pow") || types_agree(n, node_is(n, "Where") ? 1 : 0);
+    return set_shape(r, 0, out);
 }
 
-bool rule_compare(node *n)
+static bool broadcast_typed(const inference *r, size_t first)
 {
-    n->outputs[0]->type = DTYPE_BOOL;
-    return rule_broadcast(n);
+    dtype type = DTYPE_UNKNOWN;
+    bool agree = common_type(r, first, &type);
+    set_type(r, 0, type);
+    return agree && rule_power(r);
 }
 
-bool rule_where(node *n)
+bool rule_broadcast(const inference *r)
 {
-    n->outputs[0]->type = node_input(n, 1)->type;
-    return rule_broadcast(n);
+    return broadcast_typed(r, 0);
 }
 
-bool rule_cast(node *n)
+bool rule_where(const inference *r)
 {
-    n->outputs[0]->type = (dtype)node_int(n, "to", DTYPE_UNKNOWN);
-    return rule_same(n);
+    return broadcast_typed(r, 1);
 }
 
-bool rule_quantize(node *n)
+bool rule_compare(const inference *r)
 {
-    const value *zero_point = node_input(n, 2);
-    n->outputs[0]->type =
-        zero_point ? zero_point->type : (dtype)node_int(n, "output_dtype", DTYPE_UINT8);
-    return rule_same(n);
+    dtype type = DTYPE_UNKNOWN;
+    return common_type(r, 0, &type) && rule_power(r);
 }
 
-bool rule_matmul(node *n)
+bool rule_cast(const inference *r)
 {
-    shape left = node_input(n, 0)->shape;
-    shape right = node_input(n, 1)->shape;
-    if (node_is(n, "MatMul") && !types_agree(n, 0))
-        return false;
-    if (left.rank < 2 || right.rank < 2)
-        return true;
-    dim inner = shape_from_end(&left, -1);
-    dim other_inner = shape_from_end(&right, -2);
-    if (inner.known && other_inner.known && inner.size != other_inner.size)
-        return false;
-    left.dims[left.rank - 1] = dim_number(1);
-    right.dims[right.rank - 2] = dim_number(1);
-    n->outputs[0]->shape = left;
-    return shape_broadcast(&n->outputs[0]->shape, &right);
+    set_type(r, 0, (dtype)node_int(r->node, "to", DTYPE_UNKNOWN));
+    return rule_same(r);
 }
 
-bool rule_matmul_integer(node *n)
+bool rule_quantize(const inference *r)
 {
-    n->outputs[0]->type = DTYPE_INT32;
-    return rule_matmul(n);
+    dtype asked = (dtype)node_int(r->node, "output_dtype", DTYPE_UNKNOWN);
+    if (node_input(r->node, 2))
+        set_type(r, 0, input_type(r, 2));
+    else
+        set_type(r, 0, asked != DTYPE_UNKNOWN ? asked : DTYPE_UINT8);
+    return rule_same(r);
 }
 
-bool rule_reduce(node *n)
+bool rule_dequantize(const inference *r)
 {
-    const shape *in = &node_input(n, 0)->shape;
-    extent axes;
-    if (!node_numbers(n, 1, "axes", &axes))
-        return true;
-    bool all = axes.rank == 0 && !node_int(n, "noop_with_empty_axes", 0);
+    dtype asked = (dtype)node_int(r->node, "output_dtype", DTYPE_UNKNOWN);
+    set_type(r, 0, asked != DTYPE_UNKNOWN ? asked : input_type(r, 1));
+    return rule_same(r);
+}
+
+bool rule_dynamic_quantize(const inference *r)
+{
+    set_shape(r, 1, (shape){0});
+    set_shape(r, 2, (shape){0});
+    return rule_same(r);
+}
+
+/* Before opset 10, runtimes differ on the mask. */
+bool rule_dropout(const inference *r)
+{
+    if (r->opset < 10)
+        return rule_same(r);
+    set_type(r, 1, DTYPE_BOOL);
+    return rule_all_same(r);
+}
+
+static bool reduce(const inference *r, extent axes, bool all)
+{
+    const shape *in = input_shape(r, 0);
+    bool keeps = node_int(r->node, "keepdims", 1);
+    if (in->rank == RANK_UNKNOWN)
+        return set_shape(r, 0, all && !keeps ? (shape){0} : SHAPE_UNKNOWN);
     bool reduced[MAX_RANK] = {0};
     for (int i = 0, axis = 0; i < axes.rank; i++) {
         if (!axis_resolve(axes.dims[i], in->rank, &axis))
@@ -97,33 +115,33 @@ bool rule_reduce(node *n)
     shape out = {0};
     for (int i = 0; i < in->rank; i++) {
         if (!all && !reduced[i])
-            out.dims[out.rank++] = in->dims[i];
-        else if (node_int(n, "keepdims", 1))
-            out.dims[out.rank++] = dim_number(1);
+            shape_append(&out, in->dims[i]);
+        else if (keeps)
+            shape_append(&out, dim_number(1));
     }
-    n->outputs[0]->shape = out;
-    return true;
+    return set_shape(r, 0, out);
 }
 
-/* A length is known only where the padding keeps it as it is. */
-bool rule_conv(node *n)
+bool rule_reduce(const inference *r)
 {
-    shape out = node_input(n, 0)->shape;
-    const shape *kernel = &node_input(n, 1)->shape;
-    if (kernel->rank != out.rank || out.rank < 3)
-        return kernel->rank == RANK_UNKNOWN;
-    int axes = out.rank - 2;
-    extent pads;
-    bool plain = node_numbers(n, 3, "pads", &pads) && pads.rank == 2 * axes &&
-                 !node_attribute(n, "strides", ATTRIBUTE_INTS) &&
-                 !node_attribute(n, "dilations", ATTRIBUTE_INTS);
-    out.dims[1] = kernel->dims[0];
-    for (int i = 0; i < axes; i++) {
-        int64_t padding = 0;
-        if (!plain || !checked_add(pads.dims[i], pads.dims[axes + i], &padding) ||
-            !kernel->dims[2 + i].known || kernel->dims[2 + i].size - 1 != padding)
-            out.dims[2 + i] = DIM_UNKNOWN;
-    }
-    n->outputs[0]->shape = out;
-    return true;
+    extent axes;
+    if (node_numbers(r->node, 1, "axes", &axes))
+        return reduce(r, axes, axes.rank == 0 && !node_int(r->node, "noop_with_empty_axes", 0));
+    int rank = input_shape(r, 0)->rank;
+    if (node_int(r->node, "keepdims", 1))
+        return set_shape(r, 0, shape_of_rank(rank));
+    /* Of several axes, two may be the same. */
+    return node_list(r->node, 1, "axes").count != 1 || set_shape(r, 0, shape_of_rank(rank - 1));
+}
+
+bool rule_arg_reduce(const inference *r)
+{
+    return reduce(r, EXTENT(node_int(r->node, "axis", 0)), false);
+}
+
+bool rule_determinant(const inference *r)
+{
+    shape out = *input_shape(r, 0);
+    out.rank -= 2;
+    return out.rank >= 0 && set_shape(r, 0, out);
 }

@@ -4,7 +4,7 @@
 #include "ops/operators.h"
 
 /* The shape rules describe the operators as they have been since this opset. */
-enum { OLDEST_INFERRED_OPSET = 13 };
+enum { OLDEST_INFERRED_OPSET = 7 };
 
 typedef struct checking {
     const char *label;
@@ -105,6 +105,7 @@ static bool check_types(const checking *c, node *n)
         recorded[i] = *n->outputs[i];
         n->outputs[i]->type = DTYPE_UNKNOWN;
         n->outputs[i]->shape = SHAPE_UNKNOWN;
+        n->outputs[i]->contents = NULL;
     }
     bool ok = recorded ? infer_and_compare(c, n, recorded) : fail_memory(c->err);
     arena_free(&scratch);

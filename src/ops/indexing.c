@@ -1,151 +1,139 @@
-/* Shape rules of the operators that pick, cut and join. */
-#include "base/checked.h"
+/* Shape rules of the operators that pick elements. */
 #include "ops/rules.h"
 
-/* Picks from the contents of a vector, which is how a graph reads one dimension of a shape. */
-static void gather_contents(const value *data, const value *indices, value *out)
+static bool gather_along(const inference *r, const shape *data, int64_t along)
 {
-    int index = 0;
-    if (data->contents && data->shape.rank == 1 && contents_count(indices) == 1 &&
-        indices->contents[0].known &&
-        axis_resolve(indices->contents[0].size, contents_count(data), &index))
-        out->contents = &data->contents[index];
-}
-
-bool rule_gather(node *n)
-{
-    const shape *data = &node_input(n, 0)->shape;
-    const shape *indices = &node_input(n, 1)->shape;
     int axis = 0;
-    if (!axis_resolve(node_int(n, "axis", 0), data->rank, &axis))
+    if (!axis_resolve(along, data->rank, &axis))
         return false;
-    if (indices->rank == RANK_UNKNOWN || data->rank + indices->rank - 1 > MAX_RANK)
-        return true;
     shape out = {0};
-    for (int i = 0; i < data->rank; i++) {
-        if (i != axis)
-            out.dims[out.rank++] = data->dims[i];
-        for (int k = 0; i == axis && k < indices->rank; k++)
-            out.dims[out.rank++] = indices->dims[k];
-    }
-    n->outputs[0]->shape = out;
-    gather_contents(node_input(n, 0), node_input(n, 1), n->outputs[0]);
-    return true;
+    shape_append_axes(&out, data, 0, axis);
+    shape_append_axes(&out, input_shape(r, 1), 0, MAX_RANK);
+    shape_append_axes(&out, data, axis + 1, MAX_RANK);
+    return set_shape(r, 0, out);
 }
 
-bool rule_gather_elements(node *n)
+bool rule_gather(const inference *r)
 {
-    n->outputs[0]->shape = node_input(n, 1)->shape;
-    return true;
+    return gather_along(r, input_shape(r, 0), node_int(r->node, "axis", 0));
 }
 
-bool rule_pad(node *n)
+/* A table of bytes holds several numbers in each. */
+bool rule_gather_blocks(const inference *r)
 {
-    shape out = node_input(n, 0)->shape;
-    extent pads;
-    bool plain = node_numbers(n, 1, NULL, &pads) && pads.rank == 2 * out.rank && !node_input(n, 3);
-    for (int i = 0; i < out.rank; i++) {
-        if (!plain || pads.dims[i] != 0 || pads.dims[out.rank + i] != 0)
-            out.dims[i] = DIM_UNKNOWN;
-    }
-    n->outputs[0]->shape = out;
-    return true;
+    shape data = *input_shape(r, 0);
+    int64_t bits = node_int(r->node, "bits", 4);
+    if (data.rank == 0 || bits <= 0)
+        return false;
+    if (input_type(r, 0) == DTYPE_UINT8)
+        data.dims[data.rank - 1] = dim_times(r->symbols, data.dims[data.rank - 1], 8 / bits);
+    return gather_along(r, &data, node_int(r->node, "gather_axis", 0));
 }
 
-static int64_t clamp_position(int64_t position, int64_t size)
+bool rule_gather_elements(const inference *r)
 {
-    if (position < 0)
-        return position < -size ? 0 : position + size;
-    return position > size ? size : position;
+    const shape *indices = input_shape(r, 1);
+    bool ranked = indices->rank != RANK_UNKNOWN;
+    return set_shape(r, 0, ranked ? *indices : shape_of_rank(input_shape(r, 0)->rank));
 }
 
-static dim sliced(dim whole, int64_t start, int64_t end)
+bool rule_gather_nd(const inference *r)
 {
-    if (whole.known) {
-        int64_t length = clamp_position(end, whole.size) - clamp_position(start, whole.size);
-        return dim_number(length > 0 ? length : 0);
-    }
-    /* No axis of a model's input is empty, so it has a first element. */
-    return whole.symbol && start == 0 && end == 1 ? dim_number(1) : DIM_UNKNOWN;
-}
-
-bool rule_slice(node *n)
-{
-    shape out = node_input(n, 0)->shape;
-    extent starts;
-    extent ends;
-    extent axes;
-    bool plain = node_numbers(n, 1, NULL, &starts) && node_numbers(n, 2, NULL, &ends) &&
-                 starts.rank == ends.rank && !node_input(n, 4);
-    if (!node_numbers(n, 3, NULL, &axes) || axes.rank == 0) {
-        n->outputs[0]->shape = (shape){.rank = out.rank};
+    const shape *data = input_shape(r, 0);
+    const shape *indices = input_shape(r, 1);
+    dim depth = shape_from_end(indices, -1);
+    int64_t batch = node_int(r->node, "batch_dims", 0);
+    if (!depth.known)
         return true;
-    }
-    for (int i = 0, axis = 0; i < axes.rank; i++) {
-        if (!axis_resolve(axes.dims[i], out.rank, &axis) || (plain && starts.rank != axes.rank))
-            return false;
-        out.dims[axis] = plain ? sliced(out.dims[axis], starts.dims[i], ends.dims[i]) : DIM_UNKNOWN;
-    }
-    n->outputs[0]->shape = out;
-    const value *whole = node_input(n, 0);
-    if (plain && whole->contents && out.rank == 1)
-        n->outputs[0]->contents =
-            whole->contents + clamp_position(starts.dims[0], contents_count(whole));
-    return true;
-}
-
-bool rule_split(node *n)
-{
-    const value *whole = node_input(n, 0);
-    extent sizes;
-    bool known = node_numbers(n, 1, "split", &sizes) && (size_t)sizes.rank == n->output_count;
-    int axis = 0;
-    if (!axis_resolve(node_int(n, "axis", 0), whole->shape.rank, &axis))
+    if (batch < 0 || batch > data->rank || depth.size > data->rank - batch)
         return false;
-    for (size_t i = 0; i < n->output_count; i++) {
-        value *part = n->outputs[i];
-        if (!part)
-            continue;
-        part->type = whole->type;
-        part->shape = whole->shape;
-        part->shape.dims[axis] = known ? dim_number(sizes.dims[i]) : DIM_UNKNOWN;
-    }
-    return true;
+    shape out = {0};
+    shape_append_axes(&out, indices, 0, indices->rank - 1);
+    shape_append_axes(&out, data, (int)(batch + depth.size), MAX_RANK);
+    return set_shape(r, 0, out);
 }
 
-bool rule_concat(node *n)
+bool rule_one_hot(const inference *r)
 {
-    shape out = node_input(n, 0)->shape;
+    const shape *in = input_shape(r, 0);
     int axis = 0;
-    if (!axis_resolve(node_int(n, "axis", 0), out.rank, &axis))
+    if (!axis_resolve(node_int(r->node, "axis", -1), in->rank + 1, &axis))
         return false;
-    for (size_t i = 1; i < n->input_count; i++) {
-        const value *part = node_input(n, i);
-        if (!part || (part->shape.rank != out.rank && part->shape.rank != RANK_UNKNOWN))
-            return false;
-        dim *sum = &out.dims[axis];
-        dim added = shape_from_end(&part->shape, axis - out.rank);
-        if (!sum->known || !added.known || !checked_add(sum->size, added.size, &sum->size))
-            *sum = DIM_UNKNOWN;
-    }
-    n->outputs[0]->shape = out;
+    dim depth = input_scalar(r, 1);
+    double reals[LONGEST_LIST];
+    if (constant_reals(node_input(r->node, 1), reals) == 1 && reals[0] >= 0 && reals[0] < INT32_MAX)
+        depth = dim_number((int64_t)reals[0]);
+    shape out = {0};
+    shape_append_axes(&out, in, 0, axis);
+    shape_append(&out, depth);
+    shape_append_axes(&out, in, axis, MAX_RANK);
+    return set_shape(r, 0, out);
+}
+
+/* The first input's shape with another length along one axis. */
+static bool change_axis(const inference *r, int64_t along, dim length, shape *out)
+{
+    *out = *input_shape(r, 0);
+    int axis = 0;
+    if (out->rank == RANK_UNKNOWN || !axis_resolve(along, out->rank, &axis))
+        return out->rank == RANK_UNKNOWN;
+    out->dims[axis] = length;
     return true;
 }
 
-bool rule_range(node *n)
+/* For outputs that share a length which only the data decides. */
+static dim or_fresh(const inference *r, dim d)
 {
-    const dim *start = node_input(n, 0)->contents;
-    const dim *limit = node_input(n, 1)->contents;
-    const dim *step = node_input(n, 2)->contents;
-    bool counts = start && limit && step && dim_is(*start, 0) && dim_is(*step, 1) &&
-                  (!limit->known || limit->size >= 0);
-    n->outputs[0]->shape = (shape){1, {counts ? *limit : DIM_UNKNOWN}};
-    return true;
+    return dim_is_certain(d) ? d : symbols_fresh(r->symbols, NULL);
 }
 
-bool rule_non_zero(node *n)
+bool rule_top_k(const inference *r)
 {
-    n->outputs[0]->type = DTYPE_INT64;
-    n->outputs[0]->shape = (shape){2, {dim_number(node_input(n, 0)->shape.rank), DIM_UNKNOWN}};
-    return true;
+    dim k = node_input(r->node, 1) ? input_scalar(r, 1) : dim_number(node_int(r->node, "k", -1));
+    shape out;
+    return change_axis(r, node_int(r->node, "axis", -1), or_fresh(r, k), &out) &&
+           set_shape(r, 0, out) && set_shape(r, 1, out);
+}
+
+bool rule_packing(const inference *r)
+{
+    dtype asked = (dtype)node_int(r->node, "output_type", DTYPE_UINT8);
+    set_type(r, 0, asked);
+    shape out;
+    return change_axis(r, node_int(r->node, "axis", -1), input_scalar(r, 1), &out) &&
+           set_shape(r, 0, out);
+}
+
+/* Without an axis, the input is flattened. */
+static bool select_some(const inference *r, dim count)
+{
+    shape out = {1, {count}};
+    const attribute *axis = node_attribute(r->node, "axis", ATTRIBUTE_INT);
+    return (!axis || change_axis(r, axis->integer, count, &out)) && set_shape(r, 0, out);
+}
+
+bool rule_compress(const inference *r)
+{
+    return select_some(r, DIM_UNKNOWN);
+}
+
+bool rule_unique(const inference *r)
+{
+    dim count = or_fresh(r, DIM_UNKNOWN);
+    set_shape(r, 1, (shape){1, {count}});
+    set_shape(r, 2, shape_of_rank(1));
+    set_shape(r, 3, (shape){1, {count}});
+    return select_some(r, count);
+}
+
+/* Runtimes differ on a scalar. */
+bool rule_non_zero(const inference *r)
+{
+    int rank = input_shape(r, 0)->rank;
+    return set_shape(r, 0, (shape){2, {rank > 0 ? dim_number(rank) : DIM_UNKNOWN, DIM_UNKNOWN}});
+}
+
+bool rule_suppression(const inference *r)
+{
+    return set_shape(r, 0, (shape){2, {DIM_UNKNOWN, dim_number(3)}});
 }

@@ -1,97 +1,95 @@
 #include "ops/operators.h"
 
-#include "base/checked.h"
-#include "ops/rules.h"
+#include "base/text.h"
+#include "ops/table.h"
 
-typedef struct operator_row {
-    const char *op;
-    size_t inputs; /* how many it needs */
-    shape_rule *rule;
-    operator_kind kind;
-    int64_t default_axis;
-} operator_row;
-
-static const operator_row operators[] = {
-    {"Abs", 1, rule_same, OPERATOR_ELEMENTWISE},
-    {"Add", 2, rule_broadcast, OPERATOR_ELEMENTWISE},
-    {"Cast", 1, rule_cast, OPERATOR_ELEMENTWISE},
-    {"Concat", 1, rule_concat, OPERATOR_ALONG_AXIS},
-    {"Conv", 2, rule_conv},
-    {"Cos", 1, rule_same, OPERATOR_ELEMENTWISE},
-    {"CumSum", 2, rule_same},
-    {"Div", 2, rule_broadcast, OPERATOR_ELEMENTWISE},
-    {"Equal", 2, rule_compare, OPERATOR_ELEMENTWISE},
-    {"Erf", 1, rule_same, OPERATOR_ELEMENTWISE},
-    {"Expand", 2, rule_expand},
-    {"Flatten", 1, rule_flatten},
-    {"Floor", 1, rule_same, OPERATOR_ELEMENTWISE},
-    {"Gather", 2, rule_gather},
-    {"GatherElements", 2, rule_gather_elements},
-    {"Gelu", 1, rule_same, OPERATOR_ELEMENTWISE},
-    {"Greater", 2, rule_compare, OPERATOR_ELEMENTWISE},
-    {"Identity", 1, rule_same, OPERATOR_ELEMENTWISE},
-    {"LayerNormalization", 2, rule_same, OPERATOR_ALONG_AXIS, -1},
-    {"MatMul", 2, rule_matmul},
-    {"MatMulInteger", 2, rule_matmul_integer},
-    {"Max", 1, rule_broadcast, OPERATOR_ELEMENTWISE},
-    {"Min", 1, rule_broadcast, OPERATOR_ELEMENTWISE},
-    {"Mul", 2, rule_broadcast, OPERATOR_ELEMENTWISE},
-    {"Neg", 1, rule_same, OPERATOR_ELEMENTWISE},
-    {"NonZero", 1, rule_non_zero},
-    {"Not", 1, rule_same, OPERATOR_ELEMENTWISE},
-    {"Pad", 2, rule_pad},
-    {"Pow", 2, rule_broadcast, OPERATOR_ELEMENTWISE},
-    {"QuantizeLinear", 2, rule_quantize},
-    {"Range", 3, rule_range},
-    {"ReduceL2", 1, rule_reduce, OPERATOR_ALONG_AXIS},
-    {"ReduceMax", 1, rule_reduce, OPERATOR_ALONG_AXIS},
-    {"ReduceMean", 1, rule_reduce, OPERATOR_ALONG_AXIS},
-    {"ReduceMin", 1, rule_reduce, OPERATOR_ALONG_AXIS},
-    {"ReduceSum", 1, rule_reduce, OPERATOR_ALONG_AXIS},
-    {"Relu", 1, rule_same, OPERATOR_ELEMENTWISE},
-    {"Reshape", 2, rule_reshape},
-    {"Shape", 1, rule_shape},
-    {"Sigmoid", 1, rule_same, OPERATOR_ELEMENTWISE},
-    {"Sin", 1, rule_same, OPERATOR_ELEMENTWISE},
-    {"Size", 1, rule_size},
-    {"Slice", 3, rule_slice},
-    {"Softmax", 1, rule_same, OPERATOR_ALONG_AXIS, -1},
-    {"Softplus", 1, rule_same, OPERATOR_ELEMENTWISE},
-    {"Split", 1, rule_split, OPERATOR_ALONG_AXIS},
-    {"Sqrt", 1, rule_same, OPERATOR_ELEMENTWISE},
-    {"Squeeze", 1, rule_squeeze},
-    {"Sub", 2, rule_broadcast, OPERATOR_ELEMENTWISE},
-    {"Tanh", 1, rule_same, OPERATOR_ELEMENTWISE},
-    {"Transpose", 1, rule_transpose},
-    {"Unsqueeze", 1, rule_unsqueeze},
-    {"Where", 3, rule_where, OPERATOR_ELEMENTWISE},
-};
-
-static const operator_row *find_row(const node *n)
+/* The one axis along which a node of kind OPERATOR_ALONG_AXIS works; false if it has several, or
+ * drops it. */
+static bool only_axis(const node *n, const operator_row *row, int64_t *axis)
 {
-    for (size_t i = 0; i < COUNT_OF(operators); i++) {
-        if (node_is(n, operators[i].op))
-            return &operators[i];
+    bool flattens =
+        n->graph->model->opset < 13 && text_in(n->op, TEXTS("Softmax", "LogSoftmax", "Hardmax"));
+    *axis = node_int(n, "axis", flattens ? 1 : row->default_axis);
+    if (row->rule == rule_reduce) {
+        extent axes;
+        if (!node_numbers(n, 1, "axes", &axes) || axes.rank != 1)
+            return false;
+        *axis = axes.dims[0];
     }
-    return NULL;
+    /* These take in all the axes from theirs on. */
+    if (flattens || row->rule == rule_layer_norm || node_is(n, "RMSNormalization")) {
+        const value *x = node_input(n, 0);
+        return *axis == -1 || (x && *axis >= 0 && *axis == x->shape.rank - 1);
+    }
+    return node_int(n, "keepdims", 1);
 }
 
 operator_kind operator_kind_of(const node *n)
 {
-    const operator_row *row = find_row(n);
-    return row ? row->kind : OPERATOR_OTHER;
+    const operator_row *row = operator_row_of(n);
+    int64_t axis = 0;
+    if (!row || (row->kind == OPERATOR_ALONG_AXIS && !only_axis(n, row, &axis)))
+        return OPERATOR_OTHER;
+    /* Before opset 7, broadcasting did not have to align the last axes. */
+    return n->graph->model->opset < 7 && n->input_count > 1 ? OPERATOR_OTHER : row->kind;
 }
 
 bool operator_on_last_axis(const node *n)
 {
-    const operator_row *row = find_row(n);
-    if (!row || row->kind != OPERATOR_ALONG_AXIS)
-        return false;
-    extent axes = EXTENT(node_int(n, "axis", row->default_axis));
-    if (row->rule == rule_reduce &&
-        (!node_numbers(n, 1, "axes", &axes) || axes.rank != 1 || !node_int(n, "keepdims", 1)))
-        return false;
-    return axes.dims[0] == -1;
+    const operator_row *row = operator_row_of(n);
+    int64_t axis = 0;
+    return row && row->kind == OPERATOR_ALONG_AXIS && only_axis(n, row, &axis) && axis == -1;
+}
+
+bool operator_is_known(const node *n)
+{
+    return operator_row_of(n) != NULL;
+}
+
+static dtype type_of_code(const inference *r, char code)
+{
+    switch (code) {
+    case 'b':
+        return DTYPE_BOOL;
+    case 'f':
+        return DTYPE_FLOAT32;
+    case 'i':
+        return DTYPE_INT32;
+    case 'l':
+        return DTYPE_INT64;
+    case 's':
+        return DTYPE_STRING;
+    case 'u':
+        return DTYPE_UINT8;
+    case '?':
+        return DTYPE_UNKNOWN;
+    default:
+        return input_type(r, (size_t)(code - '0'));
+    }
+}
+
+bool operator_apply(const inference *r)
+{
+    const node *n = r->node;
+    const operator_row *row = operator_row_of(n);
+    if (!row)
+        return true;
+    const char *code = row->types;
+    for (size_t i = 0; i < n->output_count; i++, code += code[1] != '\0')
+        set_type(r, i, type_of_code(r, *code));
+    bool applies = row->rule != NULL;
+    for (int i = 0; i < row->inputs; i++) {
+        if (!node_input(n, (size_t)i))
+            return false;
+        applies &= i >= row->ranked || input_shape(r, (size_t)i)->rank != RANK_UNKNOWN;
+    }
+    return !applies || row->rule(r);
+}
+
+symbols symbols_for(const model *m, arena *names)
+{
+    /* A model that was built here, and so has no IR version yet, is never fed an empty input. */
+    return (symbols){.names = names, .no_empty_axes = m->ir_version == 0};
 }
 
 static bool contradiction(const node *n, error *err)
@@ -108,18 +106,25 @@ static bool contradiction(const node *n, error *err)
     return false;
 }
 
+static void forget_new_symbols(const symbols *s, value *v)
+{
+    for (int i = 0; v && i < v->shape.rank; i++) {
+        if (symbols_is_new(s, v->shape.dims[i]))
+            v->shape.dims[i] = DIM_UNKNOWN;
+    }
+}
+
 bool operator_infer(node *n, error *err)
 {
-    const operator_row *row = find_row(n);
-    if (!row)
-        return true;
-    for (size_t i = 0; i < row->inputs; i++) {
-        if (!node_input(n, i))
-            return contradiction(n, err);
-    }
-    const value *first = node_input(n, 0);
-    if (first->shape.rank == RANK_UNKNOWN || n->output_count == 0 || !n->outputs[0])
-        return true;
-    n->outputs[0]->type = first->type;
-    return row->rule(n) || contradiction(n, err);
+    symbols passing = symbols_for(n->graph->model, NULL);
+    inference r = {n, &passing, n->graph->model->opset};
+    bool fits = operator_apply(&r);
+    for (size_t i = 0; i < n->output_count; i++)
+        forget_new_symbols(&passing, n->outputs[i]);
+    if (fits)
+        contents_infer(&r, NULL);
+    symbols_free(&passing);
+    if (passing.failed)
+        return fail_memory(err);
+    return fits || contradiction(n, err);
 }

@@ -1,4 +1,4 @@
-/* What is known about the standard operators: how they treat axes, and the shapes they give. */
+/* What is known about the operators: how they treat axes, and the shapes they give. */
 #pragma once
 
 #include "ir/graph.h"
@@ -16,5 +16,6 @@ operator_kind operator_kind_of(const node *n);
 bool operator_on_last_axis(const node *n);
 
 /* Sets the types and shapes of a node's outputs from its inputs. What cannot be known stays
- * unknown; only inputs that contradict each other are an error. */
+ * unknown; only inputs that contradict each other are an error. Unlike model_infer, it invents no
+ * symbols and does not enter subgraphs. */
 bool operator_infer(node *n, error *err);
