@@ -300,6 +300,70 @@ OXP_API bool oxp_answer_truncated(const oxp_answer *result);
 OXP_API const char *oxp_answer_json(const oxp_answer *result);
 OXP_API void oxp_answer_free(oxp_answer *result);
 
+/* Running any graph on arrays */
+
+typedef struct oxp_outputs oxp_outputs;
+
+/* `target` is an .onnx file or a converted folder, and `data` an .npz with an array for each input.
+ * Unless `output` is NULL, the outputs are saved in that .npz. The options' task is ignored. */
+OXP_API oxp_status oxp_run_npz(const char *target, const char *data, const char *output,
+                               const oxp_model_options *options, oxp_outputs **result,
+                               oxp_error *failure);
+OXP_API const oxp_port *oxp_outputs_at(const oxp_outputs *result, size_t index); /* or NULL */
+OXP_API const char *oxp_outputs_json(const oxp_outputs *result);                 /* one line */
+OXP_API void oxp_outputs_free(oxp_outputs *result);
+
+/* Comparing */
+
+typedef struct oxp_compare_options {
+    size_t size;
+    const char *data;   /* an .npz, a folder of them, or a file of texts; NULL to make samples */
+    const char *shapes; /* of synthetic inputs: "input_ids=2x128,scale=1"; or NULL */
+    /* Negative if not demanded. With either tolerance, each element is judged as NumPy's allclose
+     * does. With no demand at all, the error may be 1 percent. */
+    double rtol, atol;
+    double max_error; /* percent */
+    int threads;      /* 0 for all cores */
+    oxp_progress_callback progress;
+    void *user;
+} oxp_compare_options;
+
+typedef struct oxp_comparison_summary {
+    bool agrees;
+    bool has_tolerance;
+    size_t samples;
+    const char *sample_origin;
+    bool synthetic;   /* the samples were random numbers */
+    const char *task; /* NULL if it is not known */
+    double agreement; /* of the answers, in percent; NaN without a task */
+    bool agreement_is_cosine;
+} oxp_comparison_summary;
+
+/* Of one output, over the real positions of all samples. */
+typedef struct oxp_difference {
+    const char *name, *reference_name;
+    bool agrees;
+    double error;   /* the relative L2 distance, in percent */
+    double largest; /* the largest absolute difference; NaN if the shapes differ */
+    uint64_t elements, out_of_tolerance;
+} oxp_difference;
+
+typedef struct oxp_comparison oxp_comparison;
+
+OXP_API void oxp_compare_options_init(oxp_compare_options *options, size_t size);
+
+/* `reference` is another .onnx file, or an .npz of expected outputs. Disagreement is an
+ * OXP_ERROR_VERIFICATION. Unless `result` is NULL, it is set after that and after OXP_OK, and to
+ * NULL otherwise. */
+OXP_API oxp_status oxp_compare(const char *path, const char *reference,
+                               const oxp_compare_options *options, oxp_comparison **result,
+                               oxp_error *failure);
+OXP_API const oxp_comparison_summary *oxp_comparison_about(const oxp_comparison *result);
+/* NULL past the last. */
+OXP_API const oxp_difference *oxp_comparison_output(const oxp_comparison *result, size_t index);
+OXP_API const char *oxp_comparison_json(const oxp_comparison *result);
+OXP_API void oxp_comparison_free(oxp_comparison *result);
+
 /* Tokenizing */
 
 typedef struct oxp_tokenizer_options {

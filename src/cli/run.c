@@ -1,5 +1,6 @@
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "cli.h"
 
@@ -13,7 +14,8 @@ static const option options[] = {
     {"hypothesis", 0, "TEXT", "Their sentence (default: This example is {}.)"},
     {"multi-label", 0, NULL, "Score each label by itself"},
     {"choice", 0, "TEXT", "One choice, for a multiple-choice model"},
-    {"data", 0, "FILE", "Inputs: JSON Lines, or a text on each line"},
+    {"data", 0, "FILE", "Inputs: JSON Lines, a text on each line, or an .npz"},
+    {"output", 'o', "FILE.npz", "Save the outputs for an .npz of inputs"},
     {"task", 0, "NAME", "The task (default: the one it was converted for)"},
     {0},
 };
@@ -137,10 +139,59 @@ static int open_and_answer(running *r, oxp_model_options *o)
     return status;
 }
 
+static bool names_arrays(const char *path)
+{
+    const char *suffix = path ? strrchr(path, '.') : NULL;
+    return suffix && (strcasecmp(suffix, ".npz") == 0 || strcasecmp(suffix, ".npy") == 0);
+}
+
+static bool asks_only_for_arrays(const arguments *args)
+{
+    size_t files = 0;
+    for (size_t i = 0; i < args->option_count; i++)
+        files += strcmp(args->options[i].option->name, "data") == 0;
+    if (files != 1 || args->word_count > 1 || !names_arrays(option_text(args, "data")))
+        return usage_error(args->command, "to run on arrays, give one --data IN.npz and no texts");
+    for (const option *o = options; o->name; o++) {
+        if (!o->letter && strcmp(o->name, "data") != 0 && has_option(args, o->name))
+            return usage_error(args->command, "--%s is for texts, not for arrays", o->name);
+    }
+    return true;
+}
+
+static int run_on_arrays(const arguments *args, oxp_model_options *o)
+{
+    if (!option_threads(args, &o->threads) || !asks_only_for_arrays(args))
+        return EXIT_USAGE;
+    o->precision = option_text(args, "precision");
+    display d = display_start(args);
+    o->progress = display_progress;
+    o->user = &d;
+    const char *output = option_text(args, "output");
+    oxp_outputs *result = NULL;
+    oxp_error failure;
+    oxp_run_npz(args->words[0], option_text(args, "data"), output, o, &result, &failure);
+    display_finish(&d);
+    if (!result)
+        return report_error(&failure);
+    bool as_json = has_option(args, "json");
+    if (as_json)
+        puts(oxp_outputs_json(result));
+    const oxp_port *port = NULL;
+    for (size_t i = 0; !as_json && !output && (port = oxp_outputs_at(result, i)); i++) {
+        print_text(stdout, port->name);
+        printf("  %s  %s\n", port->type, port->shape);
+    }
+    oxp_outputs_free(result);
+    return EXIT_DONE;
+}
+
 static int run(const arguments *args)
 {
     oxp_model_options o;
     oxp_model_options_init(&o, sizeof o);
+    if (has_option(args, "output") || names_arrays(option_text(args, "data")))
+        return run_on_arrays(args, &o);
     running r = {.args = args};
     bool usable =
         option_threads(args, &o.threads) && read_run_options(args, &r) && texts_check(args);
@@ -153,7 +204,7 @@ static int run(const arguments *args)
 const command command_run = {
     .name = "run",
     .operands = "TARGET [TEXT...]",
-    .summary = "Answer texts with a converted folder or an .onnx file",
+    .summary = "Run a converted folder or an .onnx file, on texts or arrays",
     .options = options,
     .most_words = SIZE_MAX,
     .run = run,

@@ -12,6 +12,7 @@ typedef struct ndarray {
     int rank;
     int64_t dims[MAX_RANK];
     void *data;
+    const char *unread; /* why an array of a file has no type and no data; else NULL */
 } ndarray;
 
 typedef struct ndarray_list {

@@ -86,15 +86,15 @@ static bool parse_type(reading *r, const char *text)
         }
     }
     if (code[0] == 'O')
-        return fail(r->err, ERROR_UNSUPPORTED,
-                    "%s holds pickled Python objects, which are never loaded\n"
-                    "Save each array under its own name: np.savez(path, **arrays).",
-                    r->source->label);
-    if (code[0] == 'U' || code[0] == 'S' || code[0] == '[')
-        return fail(r->err, ERROR_UNSUPPORTED, "%s holds %s, and only numbers are read",
-                    r->source->label, code[0] == '[' ? "records" : "strings");
-    return fail(r->err, ERROR_UNSUPPORTED, "%s has the NumPy type %.*s, which ONNX lacks",
-                r->source->label, (int)min_size(length, 20), code);
+        r->array->unread = "holds pickled Python objects, which are never loaded";
+    else if (code[0] == 'U' || code[0] == 'S')
+        r->array->unread = "holds strings, and only numbers are read";
+    else if (code[0] == '[')
+        r->array->unread = "holds records, and only numbers are read";
+    else
+        r->array->unread = arena_printf(r->memory, "has the NumPy type %.*s, which ONNX lacks",
+                                        (int)min_size(length, 20), code);
+    return r->array->unread || fail_memory(r->err);
 }
 
 /* "(2, 3)", "(2,)" or "()". Python 2 wrote "2L". */
@@ -154,8 +154,11 @@ bool npy_read(arena *memory, const npy_source *source, ndarray *array, error *er
 {
     reading r = {memory, source, source->size, array, .err = err};
     char *header = NULL;
-    if (!read_header(&r, &header) || !parse_type(&r, value_of(header, "descr")) ||
-        !parse_shape(&r, value_of(header, "shape")))
+    if (!read_header(&r, &header) || !parse_type(&r, value_of(header, "descr")))
+        return false;
+    if (array->unread)
+        return true;
+    if (!parse_shape(&r, value_of(header, "shape")))
         return false;
     r.fortran_order = text_starts_with(value_of(header, "fortran_order"), "True");
     size_t bytes = dtype_size(array->type);

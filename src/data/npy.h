@@ -12,7 +12,8 @@ typedef struct npy_source {
     void *context;
 } npy_source;
 
-/* Fills all but the array's name. The elements end up in C order and this machine's byte order. */
+/* Fills all but the array's name. The elements end up in C order and this machine's byte order.
+ * An array of anything but numbers is left `unread`. */
 bool npy_read(arena *memory, const npy_source *source, ndarray *array, error *err);
 
 /* Appends what precedes the elements. False if NumPy lacks the array's type. */

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "archive/inflate.h"
+#include "archive/zip_write.h"
 #include "base/text.h"
 #include "data/npy.h"
 #include "os/path.h"
@@ -110,4 +111,31 @@ bool npz_list(arena *memory, const char *path, string_list *paths, error *err)
             return fail_memory(err);
     }
     return paths->count > 0 || fail(err, ERROR_NOT_FOUND, "%s holds no .npz files", path);
+}
+
+static bool make_entry(arena *memory, const ndarray *array, zip_entry *entry, error *err)
+{
+    buffer header = {0};
+    if (!npy_write_header(&header, array))
+        return fail(err, ERROR_UNSUPPORTED, "%s is %s, which an .npz cannot hold", array->name,
+                    dtype_name(array->type));
+    *entry = (zip_entry){
+        arena_printf(memory, "%s.npy", array->name),
+        {header.failed ? NULL : arena_copy(memory, header.data, header.size), array->data},
+        {header.size, ndarray_count(array) * dtype_size(array->type)},
+    };
+    buffer_free(&header);
+    return (entry->name && entry->parts[0]) || fail_memory(err);
+}
+
+bool npz_save(const char *path, ndarray_list arrays, error *err)
+{
+    arena scratch = {0};
+    zip_entry *entries = arena_new(&scratch, zip_entry, arrays.count);
+    bool ok = entries || fail_memory(err);
+    for (size_t i = 0; ok && i < arrays.count; i++)
+        ok = make_entry(&scratch, &arrays.items[i], &entries[i], err);
+    ok = ok && zip_write(path, entries, arrays.count, err);
+    arena_free(&scratch);
+    return ok;
 }

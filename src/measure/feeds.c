@@ -5,6 +5,9 @@
 #include "base/text.h"
 #include "ir/signature.h"
 
+#define SAVING_HINT \
+    "Save each input as an array of numbers, under its name: np.savez(path, **inputs)."
+
 bool graph_input_ports(arena *memory, const model *m, ndarray_list *ports, error *err)
 {
     const graph *g = m->graph;
@@ -25,9 +28,13 @@ bool graph_input_ports(arena *memory, const model *m, ndarray_list *ports, error
 
 void ports_print(ndarray_list ports, buffer *out)
 {
-    for (const ndarray *port = ports.items; port < ports.items + ports.count; port++)
-        buffer_printf(out, "%s%s %s %s", port == ports.items ? "" : ", ", port->name,
-                      dtype_name(port->type), ndarray_print_shape(port).text);
+    for (const ndarray *port = ports.items; port < ports.items + ports.count; port++) {
+        buffer_list_item(out, port->name);
+        if (port->unread)
+            buffer_printf(out, " (it %s)", port->unread);
+        else
+            buffer_printf(out, " %s %s", dtype_name(port->type), ndarray_print_shape(port).text);
+    }
     if (ports.count == 0)
         buffer_printf(out, "nothing");
 }
@@ -87,6 +94,9 @@ bool feeds_bind(arena *memory, ndarray_list given, const char *origin, ndarray_l
                         port->name);
         const ndarray *found = feeds_find(given, m, port->name);
         found = found ? found : find_by_position(given, i, ports.count);
+        if (found && found->unread)
+            return fail(err, ERROR_INPUT, "%s: %s %s\n" SAVING_HINT, origin, found->name,
+                        found->unread);
         if (!found || !shape_fits(found, port))
             return refuse(given, origin, ports, port, found, err);
         inputs->items[i] = *found;

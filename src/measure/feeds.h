@@ -7,7 +7,7 @@
 /* The inputs that must be fed, as session_inputs gives them. One of unknown rank has rank 0. */
 bool graph_input_ports(arena *memory, const model *m, ndarray_list *ports, error *err);
 
-/* Appends "x float32 [?, 64], mask int64 [?, 64]". */
+/* Fills an empty buffer: "x float32 [?, 64], mask int64 [?, 64]". */
 void ports_print(ndarray_list ports, buffer *out);
 
 /* The array for a port of `m`: the one of its name, or else of the name that it had before it was

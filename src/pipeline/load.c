@@ -47,7 +47,8 @@ static const char *folder_of_graph(arena *memory, const char *path, error *err)
     }
     error_set(err, ERROR_NOT_FOUND,
               "there is no config.json beside %s or in the folder above\n"
-              "Running on text needs the model's config and tokenizer.",
+              "Running on text needs the model's config and tokenizer. Any graph runs on "
+              "arrays, with --data IN.npz.",
               path);
     return NULL;
 }
@@ -78,32 +79,48 @@ bool load_description(text_model *m, source *s, const tokenizer *words, const ch
     return true;
 }
 
-bool load_text_model(text_model *m, arena *memory, const load_settings *settings, error *err)
+const char *load_graph_path(arena *memory, const load_settings *settings, error *err)
 {
     const char *target = settings->target;
-    bool is_file = path_is_file(target);
-    if (!is_file && !path_is_folder(target))
-        return fail(
-            err, ERROR_NOT_FOUND,
-            "there is no folder or file %s\nGive the folder that `onnxpress convert` wrote.",
-            target);
-    if (is_file && settings->precision)
-        return fail(err, ERROR_USAGE, "a precision picks a file of a folder, but %s is a file",
-                    target);
-    const char *folder = is_file ? folder_of_graph(memory, target, err) : target;
-    source *s = folder ? source_open(memory, folder, NULL, err) : NULL;
-    if (!s)
+    if (path_is_folder(target)) {
+        source *s = source_open(memory, target, NULL, err);
+        return s ? choose_graph(s, settings->precision) : NULL;
+    }
+    if (!path_is_file(target))
+        error_set(err, ERROR_NOT_FOUND,
+                  "there is no folder or file %s\nGive an .onnx file, or the folder that "
+                  "`onnxpress convert` wrote.",
+                  target);
+    else if (settings->precision)
+        error_set(err, ERROR_USAGE, "a precision picks a file of a folder, but %s is a file",
+                  target);
+    return failed(err) ? NULL : target;
+}
+
+const session *load_session(arena *memory, const char *path, const load_settings *settings,
+                            error *err)
+{
+    const runtime *engine = runtime_open(memory, err);
+    const session *s = engine ? session_open(memory, engine, path, settings->threads, err) : NULL;
+    if (s)
+        progress_say(&settings->listener, PROGRESS_DETAIL, "running %s on ONNX Runtime %s", path,
+                     runtime_version(engine));
+    return s;
+}
+
+bool load_text_model(text_model *m, arena *memory, const load_settings *settings, error *err)
+{
+    const char *path = load_graph_path(memory, settings, err);
+    if (!path)
         return false;
-    const char *path = is_file ? target : choose_graph(s, settings->precision);
-    if (!path || !load_description(m, s, NULL, settings->task))
+    const char *target = settings->target;
+    const char *folder = path_is_file(target) ? folder_of_graph(memory, target, err) : target;
+    source *s = folder ? source_open(memory, folder, NULL, err) : NULL;
+    if (!s || !load_description(m, s, NULL, settings->task))
         return false;
     error ignored = {0}; /* a graph that only ONNX Runtime can read is no obstacle */
     text_model_set_graph(m, onnx_read(memory, path, &ignored));
-    const runtime *engine = runtime_open(memory, err);
-    m->session = engine ? session_open(memory, engine, path, settings->threads, err) : NULL;
-    if (m->session)
-        progress_say(&settings->listener, PROGRESS_DETAIL, "running %s on ONNX Runtime %s", path,
-                     runtime_version(engine));
+    m->session = load_session(memory, path, settings, err);
     return m->session != NULL;
 }
 

@@ -12,6 +12,13 @@ typedef struct load_settings {
     progress listener;
 } load_settings;
 
+/* The file that the target and the precision name. NULL on failure. */
+const char *load_graph_path(arena *memory, const load_settings *settings, error *err);
+
+/* Finds ONNX Runtime too. Released with `memory`; NULL on failure. */
+const session *load_session(arena *memory, const char *path, const load_settings *settings,
+                            error *err);
+
 /* The model lives in `memory`. */
 bool load_text_model(text_model *m, arena *memory, const load_settings *settings, error *err);
 

@@ -153,8 +153,9 @@ static bool open_seeds(arena *memory, const char *path, const model *m, const ch
     return ok;
 }
 
-bool workload_open(arena *memory, const char *path, const model *m, const char *data,
-                   const char *shapes, const progress *listener, workload *w, error *err)
+bool workload_open_near(arena *memory, const char *path, const char *other, const model *m,
+                        const char *data, const char *shapes, const progress *listener, workload *w,
+                        error *err)
 {
     if (data && shapes)
         return fail(err, ERROR_USAGE, "shapes are for synthetic inputs, but %s gives real ones",
@@ -166,13 +167,24 @@ bool workload_open(arena *memory, const char *path, const model *m, const char *
     error problem = {0};
     if (!shapes && open_texts(memory, path, m, data, w, &problem))
         return true;
+    if (other && problem.kind == ERROR_NOT_FOUND) {
+        error_clear(&problem);
+        if (open_texts(memory, other, m, data, w, &problem))
+            return true;
+    }
     /* The user's own texts are never passed over. */
     if (data)
         return fail(err, problem.kind == ERROR_UNSUPPORTED ? ERROR_INPUT : problem.kind, "%s\n%s",
                     problem.message, problem.hint);
     if (failed(&problem) && problem.kind != ERROR_NOT_FOUND)
         progress_say(listener, PROGRESS_WARNING,
-                     "the tokenizer beside %s is not used, so the inputs are synthetic: %s", path,
+                     "the tokenizer beside the file is not used, so the inputs are synthetic: %s",
                      problem.message);
     return open_seeds(memory, path, m, shapes, w, err);
+}
+
+bool workload_open(arena *memory, const char *path, const model *m, const char *data,
+                   const char *shapes, const progress *listener, workload *w, error *err)
+{
+    return workload_open_near(memory, path, NULL, m, data, shapes, listener, w, err);
 }
