@@ -3,6 +3,8 @@
 import collections
 import functools
 import random
+import re
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -384,3 +386,22 @@ def test_unknowns_and_contradictions_do_not_block(infer):
     assert set(elements) == {FLOAT}
     assert (first[0] != "n", first[1], third, fourth) == (True, 9, None, ["n", 4])
     assert all(isinstance(dim, str) for dim in second)
+
+
+def test_the_tables_are_sorted_and_complete():
+    """They are searched by halves, so a row out of order would be lost without a sign."""
+    folder = Path(__file__).parent.parent / "src/ops"
+    texts = [*(folder / "table.c").read_text().split("};")[:2], (folder / "contents.c").read_text()]
+    tables = [re.findall(r'^    \{"(\w+)",', text, re.MULTILINE) for text in texts]
+    assert all(len(names) > 20 and names == sorted(names) for names in tables)
+    standard = {
+        s.name for s in onnx.defs.get_all_schemas() if not s.domain and s.since_version < 30
+    }
+    of_sequences = {name for name in standard if "Sequence" in name}
+    assert standard - of_sequences - set(tables[0]) == {
+        "Constant",
+        "If",
+        "Loop",
+        "Optional",
+        "Scan",
+    }
