@@ -53,7 +53,8 @@ typedef enum oxp_step {
     OXP_STEP_WRITE = 1,    /* counts bytes */
     OXP_STEP_VERIFY = 2,   /* counts samples */
     OXP_STEP_DETAIL = 3,   /* the subject is a line for a verbose log */
-    OXP_STEP_WARNING = 4   /* the subject is a line that the user should see */
+    OXP_STEP_WARNING = 4,  /* the subject is a line that the user should see */
+    OXP_STEP_CALIBRATE = 5 /* counts samples */
 } oxp_step;
 
 typedef struct oxp_progress {
@@ -99,7 +100,7 @@ typedef struct oxp_convert_options {
     int threads; /* 0 for all cores */
     oxp_padding padding;
     bool external_data;
-    bool verify; /* false never runs the model, and needs no ONNX Runtime */
+    bool verify; /* false needs no ONNX Runtime */
     oxp_progress_callback progress;
     void *user;
     /* The signature. Each is a list parted by commas, or NULL. */
@@ -111,6 +112,7 @@ typedef struct oxp_convert_options {
     const char *exclude;  /* globs for modules that stay in float: "*.layer.11.*" */
     size_t block_size;    /* of four-bit weights */
     bool fp16_io;         /* fp16 files take and give float16 */
+    bool calibrate;       /* run the model on samples first, if ONNX Runtime is there */
     /* For oxp_quantize and oxp_optimize only. */
     int least_opset;    /* an older file is upgraded to it; 0 for no more than is needed */
     const char *shapes; /* of seeded inputs: "x=2x128,y=2" */

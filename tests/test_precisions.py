@@ -27,7 +27,7 @@ FAMILY_CASES = [
 @pytest.mark.parametrize("name", FAMILY_CASES)
 def test_all_are_valid_and_the_wide_ones_close_to_transformers(converted, name):
     folder = converted(name, "-p", "all", "--opset", "14")
-    assert set(graphs.entries(folder)) == {FP32, INT8, *FILES.values()}
+    assert set(graphs.entries(folder)) == {FP32, INT8, "onnx/model_fp16.onnx", *FILES.values()}
     for precision, file in FILES.items():
         model = onnx.load(folder / file)
         onnx.checker.check_model(model, full_check=True)

@@ -17,7 +17,8 @@ static const oxp_convert_options defaults = {.size = sizeof defaults,
                                              .max_error = -1,
                                              .opset = 17,
                                              .block_size = 32,
-                                             .verify = true};
+                                             .verify = true,
+                                             .calibrate = true};
 
 void oxp_convert_options_init(oxp_convert_options *options, size_t size)
 {
@@ -65,6 +66,7 @@ static bool make_settings(handle *h, job kind, const char *checkpoint,
         .padding = (padding_choice)o.padding,
         .external_data = o.external_data,
         .fp16_io = o.fp16_io,
+        .calibrate = o.calibrate && kind != JOB_INSPECT,
         .verify = o.verify && kind != JOB_INSPECT,
         .dry_run = kind == JOB_INSPECT,
         .min_agreement = o.min_agreement,
@@ -79,14 +81,16 @@ static bool make_settings(handle *h, job kind, const char *checkpoint,
 static void fill_report(oxp_report *r, const conversion *c)
 {
     handle *h = &r->handle;
+    const task *purpose = c->source ? c->checkpoint.task : c->workload.text.task;
+    bool compared = c->settings.verify && (c->source || c->files[1].was_run);
     r->summary = (oxp_summary){
         .folder = handle_keep(h, c->folder),
         .model_type = c->source ? c->checkpoint.family->model_type : NULL,
-        .task = c->source ? c->checkpoint.task->name : NULL,
+        .task = purpose ? purpose->name : NULL,
         .parameters = c->checkpoint.parameters,
-        .samples = c->workload.count,
-        .sample_origin = handle_keep(h, c->workload.origin),
-        .agreement_is_cosine = c->checkpoint.task == &task_feature_extraction,
+        .samples = compared ? c->workload.count : 0,
+        .sample_origin = compared ? handle_keep(h, c->workload.origin) : NULL,
+        .agreement_is_cosine = purpose == &task_feature_extraction,
     };
     for (const graph_file *f = c->files; f < c->files + c->file_count; f++) {
         if (!f->published)

@@ -1,6 +1,7 @@
 #include "base/list.h"
 
 #include <fnmatch.h>
+#include <stdio.h>
 
 #include "base/buffer.h"
 #include "base/text.h"
@@ -34,8 +35,14 @@ bool list_has(string_list items, const char *item)
 
 bool list_matches(string_list globs, const char *name)
 {
+    if (globs.count == 0)
+        return false;
+    char dotted[512];
+    snprintf(dotted, sizeof dotted, "%s", name);
+    for (char *slash = strchr(dotted, '/'); slash; slash = strchr(slash, '/'))
+        *slash = '.';
     for (size_t i = 0; i < globs.count; i++) {
-        if (fnmatch(globs.items[i], name, 0) == 0)
+        if (fnmatch(globs.items[i], name, 0) == 0 || fnmatch(globs.items[i], dotted, 0) == 0)
             return true;
     }
     return false;

@@ -6,11 +6,12 @@
 #include "base/error.h"
 
 typedef enum progress_step {
-    PROGRESS_DOWNLOAD, /* counts bytes */
-    PROGRESS_WRITE,    /* counts bytes */
-    PROGRESS_VERIFY,   /* counts samples */
-    PROGRESS_DETAIL,   /* the subject is a line for a verbose log */
-    PROGRESS_WARNING,  /* the subject is a line that the user should see */
+    PROGRESS_DOWNLOAD,  /* counts bytes */
+    PROGRESS_WRITE,     /* counts bytes */
+    PROGRESS_VERIFY,    /* counts samples */
+    PROGRESS_DETAIL,    /* the subject is a line for a verbose log */
+    PROGRESS_WARNING,   /* the subject is a line that the user should see */
+    PROGRESS_CALIBRATE, /* counts samples */
 } progress_step;
 
 /* The callback returns false to cancel. It runs only on the thread that started the work. */

@@ -2,7 +2,7 @@
 
 static const option options[] = {
     {"output", 'o', "DIR", "Where the results go (default: <name>-onnx)"},
-    {"no-calibrate", 0, NULL, "Quantise from the weights alone, as is the default"},
+    {"no-calibrate", 0, NULL, "Work from the weights alone"},
     {0},
 };
 

@@ -56,7 +56,7 @@ static int terminal_width(void)
 
 static void describe_amount(const display *d, const oxp_progress *p, char *out, size_t capacity)
 {
-    int used = p->step == OXP_STEP_VERIFY
+    int used = p->step >= OXP_STEP_VERIFY
                    ? snprintf(out, capacity, "%" PRIu64 " of %" PRIu64, p->done, p->total)
                    : snprintf(out, capacity, "%.0f of %.0f MB", (double)p->done / 1e6,
                               (double)p->total / 1e6);
@@ -69,7 +69,8 @@ static void describe_amount(const display *d, const oxp_progress *p, char *out, 
 static void draw_bar(display *d, const oxp_progress *p)
 {
     enum { CELLS = 20 };
-    static const char *const verbs[] = {"downloading", "writing", "verifying"};
+    static const char *const verbs[] = {"downloading", "writing",
+                                        "verifying", [OXP_STEP_CALIBRATE] = "calibrating"};
     char cells[CELLS + 1] = {0};
     for (uint64_t i = 0; i < CELLS; i++)
         cells[i] = p->total > 0 && (i + 1) * p->total <= p->done * CELLS ? '#' : '-';
@@ -106,7 +107,7 @@ bool display_progress(void *user, const oxp_progress *progress)
     } else if (progress->step == OXP_STEP_DETAIL && has_option(d->args, "verbose")) {
         clear_bar(d);
         fprintf(stderr, "%s\n", progress->subject);
-    } else if (progress->step <= OXP_STEP_VERIFY && d->bars) {
+    } else if (progress->step != OXP_STEP_DETAIL && d->bars) {
         show_count(d, progress);
     }
     return caught_signal == 0;

@@ -10,7 +10,7 @@ static const option rewrite_options[] = {
 
 static const option quantize_options[] = {
     {"precision", 'p', "NAME", "The precision (default: int8)"},
-    {"no-calibrate", 0, NULL, "Quantise from the weights alone, as is the default"},
+    {"no-calibrate", 0, NULL, "Work from the weights alone"},
     {0},
 };
 

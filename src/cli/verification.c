@@ -16,6 +16,7 @@ bool verification_read_options(const arguments *args, oxp_convert_options *o)
     o->data = option_text(args, "data");
     o->external_data = has_option(args, "external-data");
     o->verify = !has_option(args, "quick") && !has_option(args, "no-verify");
+    o->calibrate = !has_option(args, "quick") && !has_option(args, "no-calibrate");
     if (!o->verify &&
         (o->data || has_option(args, "min-agreement") || has_option(args, "max-error")))
         return usage_error(args->command,

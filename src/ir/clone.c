@@ -10,6 +10,7 @@ static bool copy_value(value *to, const value *from, value **copies)
     to->type = from->type;
     to->shape = from->shape;
     to->contents = from->contents;
+    to->statistics = from->statistics;
     to->other_type = from->other_type;
     to->encoded = from->encoded;
     to->sparse_layout = from->sparse_layout;

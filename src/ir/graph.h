@@ -40,8 +40,9 @@ struct value {
     bool is_sparse;
     unsigned output_uses; /* how many of its uses are outputs of graphs */
     use *uses;
-    const dim *contents;  /* the elements of a short integer vector or scalar, as far as known */
-    byte_span other_type; /* the encoded type of a value that is not a tensor */
+    const dim *contents; /* the elements of a short integer vector or scalar, as far as known */
+    struct value_statistics *statistics; /* NULL unless they were recorded */
+    byte_span other_type;                /* the encoded type of a value that is not a tensor */
 };
 
 typedef enum attribute_kind {
@@ -146,6 +147,7 @@ struct model {
     const char *producer, *producer_version;
     ARRAY(property) metadata;
     map declared_inputs, declared_outputs; /* declarations by name; shared with clones */
+    string_list data_paths; /* the side files that it was read from */
     model_facts facts;
     size_t value_count;
     map literals; /* small constants by name, so that builders share them */

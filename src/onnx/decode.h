@@ -9,6 +9,7 @@ typedef struct decoder {
     arena *memory;
     const file *source;
     map data_files; /* by location */
+    string_list data_paths;
     error *err;
     arena scratch; /* lives while the file is read */
     bool inlines, sorts;

@@ -123,7 +123,7 @@ static file *open_data_file(decoder *d, const char *location)
 {
     const char *folder = path_parent(d->memory, d->source->path);
     const char *path = folder ? path_join(d->memory, folder, location) : NULL;
-    if (!path)
+    if (!path || !array_push(d->memory, &d->data_paths, path))
         return no_memory(d->err);
     if (path_is_file(path))
         return file_open(d->memory, path, d->err);

@@ -57,6 +57,7 @@ static model *read_model(decoder *d)
         error_set(d->err, ERROR_INPUT, "%s is not an ONNX file: it holds no graph",
                   d->source->path);
     }
+    m->data_paths = d->data_paths;
     bool ok = !failed(d->err) && functions_forget(d, m);
     arena_free(&d->scratch);
     return ok ? m : NULL;
@@ -75,6 +76,7 @@ static model *read_file(arena *memory, const char *path, bool for_rewriting, err
     error_clear(err);
     start.sorts = true;
     start.data_files = first.data_files;
+    start.data_paths = first.data_paths;
     m = read_model(&start);
     if (m && !for_rewriting)
         error_set(err, ERROR_INPUT,

@@ -5,7 +5,8 @@
 #include "passes/pass.h"
 #include "tensor/recipes.h"
 
-enum { MOST_MERGED = 4 };
+/* The last two keep the search short, however large the graph is. */
+enum { MOST_MERGED = 4, MOST_READERS = 32, FARTHEST = 256 };
 
 typedef struct group {
     size_t count;
@@ -23,7 +24,9 @@ static bool can_merge(const node *n, string_list apart)
 static value *bias_of(const node *product)
 {
     const node *add = value_only_reader(product->outputs[0]);
-    value *bias = node_is(add, "Add") ? node_input(add, 1) : NULL;
+    value *bias = node_is(add, "Add") && add->graph == product->graph
+                      ? node_input(add, node_input(add, 0) == product->outputs[0])
+                      : NULL;
     bool fits = bias && bias->constant && bias->shape.rank == 1 &&
                 dim_same(bias->shape.dims[0], product_weights(product)->shape.dims[1]);
     return fits ? bias : NULL;
@@ -41,9 +44,10 @@ static void add_member(group *g, const node *product)
 static size_t count_products(const value *x, string_list apart)
 {
     size_t count = 0;
-    for (const use *u = x->uses; u; u = u->next)
+    const use *u = x->uses;
+    for (size_t seen = 0; u && seen < MOST_READERS; u = u->next, seen++)
         count += can_merge(u->node, apart) && u->node->graph == x->graph;
-    return count;
+    return u ? 0 : count;
 }
 
 /* In the graph's order. All members have a bias, or none has. */
@@ -52,7 +56,8 @@ static group find_group(const node *first, string_list apart)
     const value *x = node_input(first, 0);
     size_t left = count_products(x, apart);
     group g = {0};
-    for (const node *n = first; n && left > 0 && g.count < MOST_MERGED; n = n->next) {
+    const node *n = first;
+    for (size_t i = 0; n && i < FARTHEST && left > 0 && g.count < MOST_MERGED; n = n->next, i++) {
         if (!can_merge(n, apart) || node_input(n, 0) != x)
             continue;
         left--;
@@ -71,7 +76,8 @@ static value *joined_constant(builder *b, value *const *parts, size_t count)
         if (!parts[i])
             return NULL;
         tensors[i] = parts[i]->constant;
-        name = build_text(b, "%s%s%s", name, i > 0 ? "+" : "", parts[i]->name);
+        name = build_text(b, "%s%s%s", name, i > 0 ? "+" : "",
+                          parts[i]->name ? parts[i]->name : "weights");
     }
     return build_constant(b, name,
                           tensor_join(b->model->memory, tensors, count, JOIN_COLUMNS, b->err));

@@ -34,6 +34,8 @@ void pass_replace(builder *b, value *old, value *replacement)
         replacement->shape = old->shape;
     if (replacement->type == DTYPE_UNKNOWN)
         replacement->type = old->type;
+    if (!replacement->statistics)
+        replacement->statistics = old->statistics;
     if (is_output)
         replacement->other_type = old->other_type;
     value_replace(old, replacement);
@@ -125,12 +127,33 @@ void *notes_put(builder *b, value_notes *notes, const value *v, void *note, size
     return copy;
 }
 
+value *transposed_matrix(const value *v)
+{
+    const node *n = v ? v->producer : NULL;
+    value *matrix = node_is(n, "Transpose") ? node_input(n, 0) : NULL;
+    if (!matrix || matrix->shape.rank != 2)
+        return NULL;
+    const attribute *order = node_attribute(n, "perm", ATTRIBUTE_INTS);
+    return !order || (order->integers.count == 2 && order->integers.items[0] == 1) ? matrix : NULL;
+}
+
 value *product_weights(const node *n)
 {
     value *weights = node_is(n, "MatMul") ? node_input(n, 1) : NULL;
-    if (weights && node_is(weights->producer, "Transpose") &&
-        weights->producer->attribute_count == 0)
-        weights = node_input(weights->producer, 0);
+    if (transposed_matrix(weights))
+        weights = transposed_matrix(weights);
     bool is_matrix = weights && weights->constant && weights->shape.rank == 2;
     return is_matrix && weights->type == DTYPE_FLOAT32 ? weights : NULL;
+}
+
+value *notes_value(const builder *b, const value_notes *notes, const value *v)
+{
+    value *const *known = notes_get(notes, v);
+    return known && graph_sees(b->graph, *known) ? *known : NULL;
+}
+
+value *notes_put_value(builder *b, value_notes *notes, const value *v, value *made)
+{
+    notes_put(b, notes, v, &made, sizeof(value *));
+    return made;
 }

@@ -36,6 +36,13 @@ void *notes_get(const value_notes *notes, const value *v);
 /* Copies `size` bytes of `note` and gives the copy; after an error, gives `note` itself. */
 void *notes_put(builder *b, value_notes *notes, const value *v, void *note, size_t size);
 
+/* For notes that are values. One that was made in a graph out of the cursor's sight is none. */
+value *notes_value(const builder *b, const value_notes *notes, const value *v);
+value *notes_put_value(builder *b, value_notes *notes, const value *v, value *made);
+
+/* The matrix that a Transpose node made `v` from; else NULL. */
+value *transposed_matrix(const value *v);
+
 /* The constant float32 matrix that `n` multiplies by, as it is or through a Transpose, which is how
  * a decoder shares the table of embeddings. NULL if `n` is no such product. */
 value *product_weights(const node *n);

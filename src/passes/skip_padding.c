@@ -72,6 +72,7 @@ static value *packed_form(builder *b, skipping *s, value *v)
     note known = note_of(s, v);
     if (!known.packed) {
         known.packed = packing_pack(b, &s->packing, v);
+        known.packed->statistics = v->statistics;
         notes_put(b, &s->notes, v, &known, sizeof known);
     }
     return known.packed;
@@ -96,6 +97,7 @@ static void rewrite(builder *b, node *n, void *state)
     }
     const node *packed = build_like(b, n, inputs);
     for (size_t i = 0; packed && i < n->output_count; i++) {
+        packed->outputs[i]->statistics = n->outputs[i]->statistics;
         value *unpacked = packing_unpack(b, &s->packing, packed->outputs[i]);
         notes_put(b, &s->notes, unpacked, &(note){packed->outputs[i], true}, sizeof(note));
         pass_replace(b, n->outputs[i], unpacked);

@@ -25,7 +25,7 @@ typedef struct convert_settings {
     const char *shapes;                               /* of seeded inputs: "x=2x128" */
     int64_t opset, block_size;
     padding_choice padding;
-    bool external_data, fp16_io, verify;
+    bool external_data, fp16_io, calibrate, verify;
     bool dry_run;                    /* work out the files and their sizes, but write nothing */
     double min_agreement, max_error; /* percent; negative for the precision's default */
     size_t threads;
@@ -45,7 +45,7 @@ typedef struct graph_file {
     onnx_output output;
 
     verdict verdict;
-    const char *reason; /* for a rejection */
+    const char *reason; /* for a rejection, or why a file that was to be verified is not */
     bool was_run;
     trial trial;
     /* In percent, against fp32; NaN where they do not apply. */
@@ -76,7 +76,8 @@ typedef struct conversion {
     size_t file_count;
 
     const runtime *engine;
-    workload workload;
+    workload workload; /* empty if the graph cannot be run */
+    bool calibrated;
 
     bool kept_earlier; /* a rejection left the results of another checkpoint in place */
     json report;       /* absent until the results are in place */

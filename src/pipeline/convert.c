@@ -46,6 +46,7 @@ static bool plan_files(conversion *c)
             return false;
         f->wanted = wanted[i];
     }
+    c->plan.half_edges = s->fp16_io;
     return true;
 }
 
@@ -61,7 +62,7 @@ static bool open_checkpoint(conversion *c)
 {
     const task *wanted = c->settings.task ? task_named(c->settings.task, c->err) : NULL;
     /* A missing ONNX Runtime should show before a long download, not after it. */
-    if (failed(c->err) || (c->settings.verify && !verify_find_runtime(c)))
+    if (failed(c->err) || !verify_find_runtime(c))
         return false;
     c->source = source_open(c->memory, c->settings.model, &c->settings.listener, c->err);
     if (!c->source || !export_prepare(&c->checkpoint, c->source, wanted))
@@ -106,7 +107,7 @@ static bool build_plain_graph(conversion *c)
     c->fingerprint = checkpoint_fingerprint(&checkpoint->weights, checkpoint->task->name);
     c->plain = checkpoint->model;
     c->skips_by_default = !checkpoint->bare && !signature_fixes_all(&c->signature, c->plain);
-    return c->fingerprint && produce_prepare(c);
+    return c->fingerprint && produce_prepare(c, true);
 }
 
 /* A tokenizer that is missing or cannot be run does not block a conversion; a damaged one does. */
@@ -115,7 +116,7 @@ static bool prepare_tokenizer(conversion *c)
     source *s = c->source;
     source_gather_tokenizer(s);
     bool has_json = source_find(s, "tokenizer.json") != NULL;
-    if (failed(c->err) || (has_json && !c->settings.verify))
+    if (failed(c->err) || (has_json && !c->engine))
         return !failed(c->err);
     c->tokenizer = tokenizer_load(c->memory, s->folder, c->err);
     c->writes_tokenizer = c->tokenizer && !has_json;
@@ -149,7 +150,7 @@ bool convert(conversion *c, arena *memory, const convert_settings *settings, err
         return false;
     if (settings->dry_run)
         return report_plan(c);
-    if (settings->verify && !verify_choose_texts(c))
+    if (c->engine && !verify_choose_texts(c))
         return false;
     destination d;
     bool ok = destination_open(&d, c) && produce_files(c, &d.staging) && destination_publish(&d);

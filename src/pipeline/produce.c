@@ -4,6 +4,7 @@
 #include "ir/model.h"
 #include "os/clock.h"
 #include "passes/pass.h"
+#include "pipeline/calibrate.h"
 #include "pipeline/verify.h"
 
 typedef struct module_search {
@@ -35,11 +36,11 @@ static bool check_exclusions(conversion *c)
     return true;
 }
 
-bool produce_prepare(conversion *c)
+bool produce_prepare(conversion *c, bool for_speed)
 {
-    return pass_run(&pass_first_token, c->plain, c->err) &&
-           pass_run_with(&pass_merge_products, c->plain, &c->plan.excluded, c->err) &&
-           check_exclusions(c);
+    return check_exclusions(c) && (!for_speed || (pass_run(&pass_first_token, c->plain, c->err) &&
+                                                  pass_run_with(&pass_merge_products, c->plain,
+                                                                &c->plan.excluded, c->err)));
 }
 
 static bool derive_graph(conversion *c, graph_file *f)
@@ -88,6 +89,8 @@ static bool write_graphs(conversion *c, const staging *place)
 
 bool produce_files(conversion *c, const staging *place)
 {
+    if (c->workload.count > 0 && calibration_is_wanted(c) && !calibrate(c, place))
+        return false;
     return produce_graphs(c) && write_graphs(c, place) && (!c->settings.verify || verify_files(c));
 }
 

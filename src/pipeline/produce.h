@@ -4,8 +4,8 @@
 #include "os/staging.h"
 #include "pipeline/conversion.h"
 
-/* Runs the speed passes that every file shares, and checks the user's globs. */
-bool produce_prepare(conversion *c);
+/* Checks the user's globs, and perhaps runs the speed passes that every file shares. */
+bool produce_prepare(conversion *c, bool for_speed);
 
 /* Derives each file's graph, and writes nothing. */
 bool produce_graphs(conversion *c);

@@ -56,6 +56,7 @@ static void put_verification(json entry, const conversion *c, const graph_file *
     json v = json_put_object(entry, "verification");
     json_put_string(v, "onnxruntime", runtime_version(c->engine));
     json_put_string(v, "data", c->workload.origin);
+    json_put_bool(v, "synthetic", c->workload.synthetic);
     json_put_int(v, "samples", (int64_t)c->workload.count);
     trial_texts texts = c->workload.texts;
     if (texts.count > 0) {
@@ -141,6 +142,8 @@ static void put_options(json report, const conversion *c)
     json_put_int(options, "opset", s->opset);
     json_put_string(options, "padding", paddings[s->padding]);
     json_put_bool(options, "external_data", s->external_data);
+    json_put_bool(options, "fp16_io", s->fp16_io);
+    json_put_bool(options, "calibrate", s->calibrate);
     json_put_bool(options, "verify", s->verify);
     json_put_string(options, "data", s->data);
     json_put_number(options, "min_agreement", s->min_agreement < 0 ? NAN : s->min_agreement,

@@ -3,10 +3,14 @@
 #include "ops/infer.h"
 #include "os/path.h"
 #include "passes/optimize.h"
+#include "passes/upgrade.h"
 #include "pipeline/produce.h"
 #include "pipeline/report.h"
+#include "pipeline/samples.h"
+#include "pipeline/verify.h"
 
-enum { NEWEST_OPSET = 21 };
+/* The nodes that our passes add are written as from opset 13 on. */
+enum { OLDEST_BUILT_OPSET = 13 };
 
 static bool check_settings(conversion *c)
 {
@@ -18,8 +22,9 @@ static bool check_settings(conversion *c)
                     s->folder);
     if (s->task || s->inputs || s->outputs || s->renamings || s->fixed)
         return fail(c->err, ERROR_USAGE, "an ONNX file keeps its task, inputs, outputs and axes");
-    if (s->opset < 0 || s->opset > NEWEST_OPSET)
-        return fail(c->err, ERROR_USAGE, "the opset can be raised to at most %d", NEWEST_OPSET);
+    if (s->opset < 0 || s->opset > NEWEST_UPGRADED_OPSET)
+        return fail(c->err, ERROR_USAGE, "the opset can be raised to at most %d",
+                    NEWEST_UPGRADED_OPSET);
     if (strchr(s->precisions, ',') || text_equal(s->precisions, "all"))
         return fail(c->err, ERROR_USAGE, "one file holds one precision, not \"%s\"", s->precisions);
     return quantize_plan_parse(&c->plan, c->memory, s->op_types, s->excluded, s->block_size,
@@ -52,19 +57,98 @@ static bool name_modules(graph *g, void *context)
     return true;
 }
 
+static bool is_certain(graph *g, void *context)
+{
+    for (const node *n = g->first; n; n = n->next) {
+        bool draws = text_starts_with(n->op, "Random") || node_is(n, "Bernoulli") ||
+                     node_is(n, "Multinomial") || (node_is(n, "Dropout") && node_input(n, 2));
+        if (draws && !n->domain[0]) {
+            *(const char **)context = n->op;
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool choose_samples(conversion *c)
+{
+    const convert_settings *s = &c->settings;
+    const char *random = NULL;
+    error problem = {0};
+    if (!graph_visit(c->plain->graph, is_certain, (void *)&random))
+        error_set(&problem, ERROR_UNSUPPORTED, "its outputs are random, through %s", random);
+    else
+        workload_open(c->memory, s->model, c->plain, s->data, s->shapes, &s->listener, &c->workload,
+                      &problem);
+    if (problem.kind == ERROR_UNSUPPORTED)
+        verify_give_up(c, problem.message);
+    else if (failed(&problem))
+        *c->err = problem;
+    return !failed(c->err);
+}
+
+/* Nothing says that such a graph ignores padding, so skipping it rests on verification. */
+static bool find_mask(conversion *c)
+{
+    const graph *g = c->plain->graph;
+    for (size_t i = 0; i < g->inputs.count; i++) {
+        value *v = g->inputs.items[i];
+        if (text_equal(signature_original_name(c->plain, v->name), "attention_mask") &&
+            v->shape.rank == 2)
+            c->plain->facts = (model_facts){.mask = v, .reads_first_token = true};
+    }
+    return c->plain->facts.mask ||
+           fail(c->err, ERROR_USAGE,
+                "padding cannot be skipped: %s has no input attention_mask of rank 2",
+                c->settings.model);
+}
+
 static bool build_plain_graph(conversion *c)
 {
-    c->plain = onnx_read_inlined(c->memory, c->settings.model, c->err);
-    if (!c->plain)
+    const convert_settings *s = &c->settings;
+    model *m = c->plain = onnx_read_inlined(c->memory, s->model, c->err);
+    if (!m)
         return false;
-    graph_visit(c->plain->graph, name_modules, NULL);
-    /* The opset is raised here, to c->settings.opset. */
-    return model_optimize(c->plain, c->err);
+    graph_visit(m->graph, name_modules, NULL);
+    c->plan.origin = s->model;
+    c->plan.half_edges = s->fp16_io;
+    bool to_integers = c->files[1].precision->format != NULL;
+    bool skips = s->padding == PADDING_SKIP;
+    int64_t opset = s->opset;
+    if ((to_integers || skips) && opset < OLDEST_BUILT_OPSET)
+        opset = OLDEST_BUILT_OPSET;
+    if (m->opset < opset && !(model_infer(m, c->err) && model_upgrade(m, opset, c->err)))
+        return false;
+    return model_optimize(m, c->err) && (!skips || find_mask(c)) && produce_prepare(c, to_integers);
+}
+
+/* A copy of a graph still names the data file of the one that it was copied from. */
+static bool spares_source(conversion *c)
+{
+    const char *target = c->settings.folder;
+    const char *data = arena_printf(c->memory, "%s" ONNX_DATA_SUFFIX, target);
+    if (!data)
+        return fail_memory(c->err);
+    bool in_place = path_same(target, c->settings.model);
+    for (size_t i = 0; !in_place && i < c->plain->data_paths.count; i++) {
+        const char *needed = c->plain->data_paths.items[i];
+        if (path_same(needed, target) ||
+            (c->files[1].output.external_data && path_same(needed, data)))
+            return fail(c->err, ERROR_INPUT,
+                        "%s would be replaced, but holds the weights of %s\n"
+                        "Choose another name with -o.",
+                        needed, c->settings.model);
+    }
+    return true;
 }
 
 static bool publish(conversion *c, const staging *place)
 {
     graph_file *result = &c->files[1];
+    if (result->precision->format && result->kept.quantized == 0)
+        conversion_note(c, "%s has no float32 weights that can be quantised%s", c->settings.model,
+                        result->kept.count > 0 ? "; --json says why for each"
+                                               : "; it may be quantised already");
     result->published = true;
     c->report = report_build(c, (json_list){0}, (json){0});
     return !failed(c->err) && produce_publish(c, place, result);
@@ -73,12 +157,12 @@ static bool publish(conversion *c, const staging *place)
 bool rewrite_file(conversion *c, arena *memory, const convert_settings *settings, error *err)
 {
     *c = (conversion){.memory = memory, .err = err, .settings = *settings};
-    c->settings.verify = false;
-    if (!check_settings(c) || !plan_files(c) || !build_plain_graph(c))
+    if (!check_settings(c) || !plan_files(c) || !build_plain_graph(c) || !verify_find_runtime(c) ||
+        (c->engine && !choose_samples(c)))
         return false;
     staging place;
     bool ok = staging_open_for(&place, memory, c->folder, c->files[1].name, err) &&
-              produce_files(c, &place) && publish(c, &place);
+              produce_files(c, &place) && spares_source(c) && publish(c, &place);
     staging_close(&place);
     return ok;
 }

@@ -5,6 +5,7 @@
 #include "ir/model.h"
 #include "measure/compare.h"
 #include "os/clock.h"
+#include "pipeline/calibrate.h"
 
 /* Percent. Padding moves a right fp32 graph's outputs by about a thousandth of this. */
 static const double fp32_padding_limit = 0.1;
@@ -15,9 +16,14 @@ static const float near_tie = 0.405F;
 
 bool verify_find_runtime(conversion *c)
 {
-    c->engine = runtime_open(c->memory, c->err);
+    if (!c->settings.verify && !calibration_is_wanted(c))
+        return true;
+    error missing = {0};
+    c->engine = runtime_open(c->memory, c->settings.verify ? c->err : &missing);
+    if (failed(&missing))
+        conversion_note(c, "not calibrated: %s", missing.message);
     if (!c->engine)
-        return false;
+        return !failed(c->err);
     progress_say(&c->settings.listener, PROGRESS_DETAIL, "ONNX Runtime %s, from %s",
                  runtime_version(c->engine), runtime_path(c->engine));
     return true;
@@ -51,28 +57,28 @@ static void PRINTF_LIKE(3, 4) reject(conversion *c, graph_file *f, const char *f
         no_memory(c->err);
 }
 
-/* One session at a time, so that memory peaks at the largest file and not at their sum. */
-static bool run_file(conversion *c, graph_file *f)
+/* One session at a time, so that memory peaks at the largest file and not at their sum. Without
+ * samples the file is only loaded. Gives whether it loads, and leaves its faults in `problem`. */
+static bool run_file(conversion *c, graph_file *f, error *problem)
 {
     const progress *listener = &c->settings.listener;
     if (!progress_report(listener, PROGRESS_VERIFY, f->name, 0, c->workload.count, c->err))
         return false;
     arena session_memory = {0};
-    error problem = {0};
     double start = clock_seconds();
     const session *s =
-        session_open(&session_memory, c->engine, f->output.path, c->settings.threads, &problem);
+        session_open(&session_memory, c->engine, f->output.path, c->settings.threads, problem);
     double loaded = clock_seconds();
-    f->was_run = s && trial_run(&c->workload, s, c->memory, f->name, listener, &f->trial, &problem);
+    f->was_run = s && c->workload.count > 0 &&
+                 trial_run(&c->workload, s, c->memory, f->name, listener, &f->trial, problem);
     arena_free(&session_memory);
     if (f->was_run)
         progress_say(listener, PROGRESS_DETAIL, "%s loaded in %.2f s and ran in %.2f s", f->name,
                      loaded - start, clock_seconds() - loaded);
-    else if (problem.kind == ERROR_RUNTIME || problem.kind == ERROR_UNSUPPORTED)
-        reject(c, f, "%s", problem.message);
-    else
-        *c->err = problem;
-    return !failed(c->err);
+    else if (failed(problem) && problem->kind != ERROR_RUNTIME &&
+             problem->kind != ERROR_UNSUPPORTED)
+        *c->err = *problem;
+    return s != NULL;
 }
 
 static void compare_with_reference(conversion *c, graph_file *f)
@@ -111,27 +117,60 @@ static void compare_with_reference(conversion *c, graph_file *f)
 
 static void judge(conversion *c, graph_file *f)
 {
+    const graph_file *reference = &c->files[0];
+    size_t count = c->workload.count;
     f->verdict = VERIFIED;
-    if (!predictions_finite(f->trial.predictions, c->workload.count))
+    bool should_be_finite =
+        !reference->given || predictions_finite(reference->trial.predictions, count);
+    if (should_be_finite && !predictions_finite(f->trial.predictions, count))
         reject(c, f, "it gives NaN or infinite outputs");
-    if (f->precision->format)
+    if (f != reference)
         compare_with_reference(c, f);
     /* With integer products, float noise can flip a rounding, so only the file's own limit can be
      * asked. */
     double limit =
-        f->precision->format ? fmax(f->max_error, f->precision->max_error) : fp32_padding_limit;
-    const model_facts *facts = &c->checkpoint.model->facts;
+        f != reference ? fmax(f->max_error, f->precision->max_error) : fp32_padding_limit;
+    const model_facts *facts = &c->plain->facts;
     if (facts->mask && !facts->reads_padding && 100 * f->trial.padding_error > limit)
         reject(c, f, "padding changes its outputs by %.3g%%", 100 * f->trial.padding_error);
 }
 
+void verify_give_up(conversion *c, const char *reason)
+{
+    graph_file *result = &c->files[c->file_count - 1];
+    c->workload = (workload){0};
+    if (!c->settings.verify || result->reason)
+        return;
+    result->reason = arena_strdup(c->memory, reason);
+    conversion_note(c, "%s is not verified: %s", result->name, reason);
+}
+
+/* A user's file that cannot be run here is no fault of ours, unless the samples are the user's too.
+ * Gives whether it loads. */
+static bool run_original(conversion *c)
+{
+    error problem = {0};
+    bool loads = run_file(c, &c->files[0], &problem);
+    if (failed(&problem) && loads && c->settings.data)
+        error_set(c->err, ERROR_INPUT, "%s cannot run on %s: %s", c->files[0].name,
+                  c->settings.data, problem.message);
+    else if (failed(&problem) && !failed(c->err))
+        verify_give_up(c, problem.message);
+    return loads;
+}
+
 bool verify_files(conversion *c)
 {
-    bool ok = true;
-    for (graph_file *f = c->files; ok && f < c->files + c->file_count; f++) {
-        ok = run_file(c, f);
+    bool given = c->files[0].given;
+    if (given && !run_original(c))
+        return !failed(c->err);
+    for (graph_file *f = c->files + given; !failed(c->err) && f < c->files + c->file_count; f++) {
+        error problem = {0};
+        run_file(c, f, &problem);
         if (f->was_run)
             judge(c, f);
+        else if (failed(&problem))
+            reject(c, f, "%s", problem.message);
     }
     return !failed(c->err);
 }
@@ -141,10 +180,12 @@ bool conversion_conclude(conversion *c)
     for (const graph_file *f = c->files; f < c->files + c->file_count; f++) {
         if (f->verdict != REJECTED)
             continue;
-        const char *advice = "Use fp32, or judge it on your own texts with --data, "
+        const char *advice = "Use fp32, or judge it on your own samples with --data, "
                              "--max-error and --min-agreement.";
-        if (!f->precision->format || !f->was_run)
-            advice = "Check the checkpoint in Transformers, and the version of ONNX Runtime.";
+        if (f == c->files || !f->was_run)
+            advice = c->source
+                         ? "Check the checkpoint in Transformers, and the version of ONNX Runtime."
+                         : "Check the version of ONNX Runtime.";
         return fail(c->err, ERROR_VERIFICATION, "%s failed verification: %s\n%s%s%s", f->name,
                     f->reason, f->wanted ? "It is kept with the suffix " REJECTED_SUFFIX ". " : "",
                     c->kept_earlier ? "The folder's earlier results were not replaced. " : "",

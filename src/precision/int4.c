@@ -8,7 +8,7 @@ enum { INT8_ARITHMETIC = 4 }; /* MatMulNBits' accuracy_level; any other computes
 static quantized quantize(builder *b, const quantizer *q, matrix_use weights)
 {
     arena *memory = b->model->memory;
-    const tensor *rows = weights.matrix->constant;
+    const tensor *rows = quantizer_floats(b, q, weights.matrix);
     if (!weights.is_table)
         rows = tensor_transpose(memory, rows, b->err);
     return quantize_blocks(memory, rows, (size_t)q->plan->block_size, q->format->zero_points,
@@ -37,7 +37,7 @@ static value *multiply(builder *b, quantizer *q, value *x, matrix_use weights)
 static value *flatten_rest(builder *b, value *x, int kept, int64_t size, int64_t wanted)
 {
     int64_t dims[MAX_RANK + 1] = {0};
-    kept = kept < 0 ? 0 : kept;
+    kept = kept < 0 ? 0 : kept; /* only after an error */
     dims[kept] = size;
     x = op_reshape(b, x, (int_list){dims, (size_t)kept + 1});
     return wanted < size ? op_slice(b, x, -1, 0, wanted) : x;

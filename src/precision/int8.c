@@ -20,19 +20,17 @@ typedef struct token_codes {
  * then takes in the bias too, and adds that before it scales. */
 static value *unfoldable(builder *b, quantizer *q, value *number, value *x)
 {
-    value *const *known = notes_get(&q->derived, number);
+    value *known = notes_value(b, &q->derived, number);
     if (known)
-        return *known;
+        return known;
     value *size = op_cast(b, op_unary(b, "Size", x), DTYPE_FLOAT32);
-    value *same = op_binary(b, "Min", size, number);
-    notes_put(b, &q->derived, number, &same, sizeof(value *));
-    return same;
+    return notes_put_value(b, &q->derived, number, op_binary(b, "Min", size, number));
 }
 
 static token_codes activation_codes(builder *b, quantizer *q, value *x)
 {
     const token_codes *known = notes_get(&q->activations, x);
-    if (known)
+    if (known && graph_sees(b->graph, known->codes))
         return *known;
     /* After a GELU or ReLU nearly all codes can go to positive numbers, which halves the step. */
     float lowest = 0;
@@ -67,6 +65,33 @@ static value *multiply(builder *b, quantizer *q, value *input, matrix_use weight
     value *floats = op_cast(b, sums, DTYPE_FLOAT32);
     value *scaled = op_mul(b, floats, op_mul(b, x.step, w.scales));
     return op_mul(b, scaled, x.peaks);
+}
+
+/* Unsigned weights, since ONNX Runtime before 1.24 has no kernel for signed ones. */
+value *int8_convolve(builder *b, quantizer *q, const node *conv)
+{
+    value *x = node_input(conv, 0);
+    const value *weights = node_input(conv, 1);
+    int64_t per_filter[MAX_RANK] = {weights->shape.dims[0].size};
+    value *peaks = op_unary(b, "Abs", x);
+    for (int axis = 1; axis < weights->shape.rank; axis++) {
+        peaks = op_reduce(b, "ReduceMax", peaks, axis);
+        per_filter[axis] = 1;
+    }
+    int_list filter_shape = {per_filter, (size_t)weights->shape.rank - 1};
+    value *steps = op_with_float(b, "Mul", op_with_float(b, "Max", peaks, 1e-12F), 1.0F / 127);
+    value *in_steps = op_div(b, x, steps);
+    value *one = build_float(b, 1);
+    value *zero = build_byte(b, DTYPE_UINT8, quantize_zero_point(DTYPE_UINT8));
+    value *codes = build_op(b, "QuantizeLinear", VALUES(in_steps, one, zero), NO_ATTRIBUTES);
+
+    stored_codes w = scaled_store(b, q, weights, per_filter[0], DTYPE_UINT8);
+    value *sums = build_op(b, "ConvInteger", VALUES(codes, w.codes, zero, zero),
+                           (attribute_list){conv->attributes, conv->attribute_count});
+    value *floats = op_cast(b, sums, DTYPE_FLOAT32);
+    value *y = op_mul(b, op_mul(b, floats, op_reshape(b, w.scales, filter_shape)), steps);
+    value *bias = node_input(conv, 2);
+    return bias ? op_add(b, y, op_reshape(b, bias, filter_shape)) : y;
 }
 
 const weight_format format_int8 = {"int8",          DTYPE_INT8, false,

@@ -1,15 +1,21 @@
 #include "precision/precision.h"
 
+#include "base/list.h"
 #include "base/text.h"
+#include "precision/half.h"
 #include "precision/quantizer.h"
 
 /* The least agreement and the most error. docs/verification.md gives the reasons. */
+#define DEMANDS_FLOAT 99, 0.1
+#define DEMANDS_HALF 95, 2
 #define DEMANDS_16 95, 1
 #define DEMANDS_8 85, 15
 #define DEMANDS_4 70, 40
 
 static const precision precisions[] = {
-    {"fp32", "model.onnx", "float32, as trained"},
+    {"fp32", "model.onnx", "float32, as trained", NULL, false, DEMANDS_FLOAT},
+    {"fp16", "model_fp16.onnx", "float16, except where it would overflow", NULL, false,
+     DEMANDS_HALF, .is_half = true},
     {"int16", "model_int16.onnx", "16-bit weights and float products", &format_int16, false,
      DEMANDS_16},
     {"uint16", "model_uint16.onnx", "the same, unsigned", &format_uint16, false, DEMANDS_16},
@@ -46,4 +52,39 @@ const precision *precision_named(const char *name, error *err)
                   buffer_text(&known));
     buffer_free(&known);
     return found;
+}
+
+bool quantize_plan_parse(quantize_plan *plan, arena *memory, const char *op_types,
+                         const char *excluded, int64_t block_size, error *err)
+{
+    *plan = (quantize_plan){.block_size = block_size};
+    if (block_size < SMALLEST_BLOCK || block_size > LARGEST_BLOCK ||
+        (block_size & (block_size - 1)) != 0)
+        return fail(err, ERROR_USAGE, "the block size must be 16, 32, 64, 128 or 256");
+    if (!list_parse(memory, op_types, &plan->op_types, err))
+        return false;
+    for (size_t i = 0; i < plan->op_types.count; i++) {
+        if (!text_in(plan->op_types.items[i], TEXTS("MatMul", "Gemm", "Gather", "Conv")))
+            return fail(err, ERROR_USAGE,
+                        "%s cannot be quantised\nChoose from MatMul, Gemm, Gather and Conv.",
+                        plan->op_types.items[i]);
+    }
+    return list_parse(memory, excluded, &plan->excluded, err);
+}
+
+void kept_add(arena *memory, kept_list *kept, const char *module, const char *reason, error *err)
+{
+    if (!map_get(&kept->modules, module) &&
+        !(map_put(memory, &kept->modules, module, kept) &&
+          array_push(memory, kept, (kept_weight){module, reason})))
+        no_memory(err);
+}
+
+bool precision_apply(const precision *p, model *m, const quantize_plan *plan, kept_list *kept,
+                     error *err)
+{
+    if (p->is_half)
+        return model_to_half(m, plan, kept, err);
+    quantizer q = {.format = p->format, .plan = plan, .kept = kept};
+    return !p->format || pass_run_with(&pass_quantize, m, &q, err);
 }

@@ -7,10 +7,11 @@ typedef struct precision {
     const char *name;
     const char *file_name; /* in the converted folder's onnx/ */
     const char *summary;
-    const struct weight_format *format; /* NULL for fp32, the form that graphs are built in */
+    const struct weight_format *format; /* of its integer weights; NULL if it has none */
     bool skips_padding;
     /* What verification demands unless the user says otherwise, in percent. */
     double min_agreement, max_error;
+    bool is_half; /* float16, which has no `format` either */
 } precision;
 
 enum { MOST_PRECISIONS = 16 };
@@ -26,6 +27,8 @@ typedef struct quantize_plan {
     string_list op_types; /* empty for all */
     string_list excluded; /* globs for modules */
     int64_t block_size;   /* of four-bit codes */
+    bool half_edges;      /* a float16 file takes and gives float16 */
+    const char *origin;   /* the file to name if a weight is not finite; NULL if none can be */
 } quantize_plan;
 
 /* `op_types` and `excluded` are lists parted by commas, or NULL. */
@@ -36,7 +39,15 @@ typedef struct kept_weight {
     const char *module, *reason;
 } kept_weight;
 
-typedef ARRAY(kept_weight) kept_list;
+typedef struct kept_list {
+    kept_weight *items;
+    size_t count, capacity;
+    map modules;
+    size_t quantized; /* how many uses of weights did not stay */
+} kept_list;
+
+/* Keeps a module's first reason. */
+void kept_add(arena *memory, kept_list *kept, const char *module, const char *reason, error *err);
 
 /* Rewrites an fp32 model, and lists the matrices that stay in float. */
 bool precision_apply(const precision *p, model *m, const quantize_plan *plan, kept_list *kept,

@@ -10,8 +10,10 @@ typedef struct quantizer {
     const struct weight_format *format;
     const quantize_plan *plan;
     kept_list *kept;
-    value_notes by_row, by_column;    /* the codes of each matrix, so that it is stored once */
-    value_notes activations, derived; /* for a format to share what it makes from a value */
+    value_notes by_row, by_column, flat; /* the codes of each matrix, so that it is stored once */
+    value_notes transposes, decoded;     /* what is made from a constant, likewise */
+    value_notes readers;                 /* how each constant is read */
+    value_notes activations, derived;    /* for a format to share what it makes from a value */
 } quantizer;
 
 /* A matrix as the graph uses it. A product multiplies by a table's transpose. */
@@ -19,6 +21,9 @@ typedef struct matrix_use {
     const value *matrix;
     bool is_table;
 } matrix_use;
+
+/* Its state is a quantizer. */
+extern const pass pass_quantize;
 
 typedef struct weight_format {
     const char *suffix; /* of the codes' names */
@@ -33,6 +38,14 @@ typedef struct stored_codes {
     value *codes, *scales, *zero_points; /* the last may be NULL */
 } stored_codes;
 
+static inline const char *constant_name(const value *v)
+{
+    return v->name ? v->name : "weights";
+}
+
+/* A constant's tensor, which fails to be read if it is not finite. */
+const tensor *quantizer_floats(builder *b, const quantizer *q, const value *weights);
+
 stored_codes quantizer_codes(builder *b, quantizer *q, matrix_use weights);
 
 extern const weight_format format_int8, format_uint8, format_int16, format_uint16, format_int4,
@@ -41,3 +54,14 @@ extern const weight_format format_int8, format_uint8, format_int16, format_uint1
 /* What the formats with a scale per row or column share. */
 quantized scaled_quantize(builder *b, const quantizer *q, matrix_use weights);
 value *scaled_look_up(builder *b, quantizer *q, const value *table, value *ids);
+
+/* Weights of any rank, stored as codes with a scale for each of `rows` rows, and decoded to float
+ * when the file loads. */
+value *scaled_in_float(builder *b, quantizer *q, const value *weights, int64_t rows);
+
+/* The same codes, and scales that broadcast to them. */
+stored_codes scaled_store(builder *b, const quantizer *q, const value *weights, int64_t rows,
+                          dtype type);
+
+/* A Conv node as an integer one, with a scale per sample. */
+value *int8_convolve(builder *b, quantizer *q, const node *conv);

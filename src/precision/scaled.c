@@ -1,11 +1,12 @@
 /* Codes with a scale per weight column and per embedding row, and the formats that only store
  * weights so: 16 bits, which no integer kernel takes. */
 #include "precision/quantizer.h"
+#include "tensor/folds.h"
 
-static bool is_transposed_somewhere(const value *table)
+static bool is_multiplied_somewhere(const value *table)
 {
     for (const use *u = table->uses; u; u = u->next) {
-        if (node_is(u->node, "Transpose"))
+        if (node_is(u->node, "Transpose") || node_is(u->node, "Gemm"))
             return true;
     }
     return false;
@@ -16,9 +17,10 @@ quantized scaled_quantize(builder *b, const quantizer *q, matrix_use weights)
 {
     dtype type = q->format->codes;
     bool pair_rule =
-        type == DTYPE_INT8 && (!weights.is_table || is_transposed_somewhere(weights.matrix));
-    return (weights.is_table ? quantize_rows : quantize_columns)(
-        b->model->memory, weights.matrix->constant, type, pair_rule, b->err);
+        type == DTYPE_INT8 && (!weights.is_table || is_multiplied_somewhere(weights.matrix));
+    const tensor *floats = quantizer_floats(b, q, weights.matrix);
+    return (weights.is_table ? quantize_rows : quantize_columns)(b->model->memory, floats, type,
+                                                                 pair_rule, b->err);
 }
 
 static value *decoded(builder *b, value *codes, value *scales)
@@ -40,15 +42,52 @@ value *scaled_look_up(builder *b, quantizer *q, const value *table, value *ids)
 static value *multiply_in_float(builder *b, quantizer *q, value *x, matrix_use weights)
 {
     stored_codes stored = quantizer_codes(b, q, weights);
-    value *const *known = notes_get(&q->derived, stored.codes);
+    value *known = notes_value(b, &q->decoded, stored.codes);
     if (known)
-        return op_matmul(b, x, *known);
+        return op_matmul(b, x, known);
     value *scales = weights.is_table ? op_unsqueeze(b, stored.scales, INTS(1)) : stored.scales;
     value *floats = decoded(b, stored.codes, scales);
     if (weights.is_table)
         floats = op_unary(b, "Transpose", floats);
-    notes_put(b, &q->derived, stored.codes, &floats, sizeof(value *));
-    return op_matmul(b, x, floats);
+    return op_matmul(b, x, notes_put_value(b, &q->decoded, stored.codes, floats));
+}
+
+static const tensor *reshaped(builder *b, const tensor *t, extent size)
+{
+    return t ? tensor_reshape(b->model->memory, t, size, b->err) : NULL;
+}
+
+stored_codes scaled_store(builder *b, const quantizer *q, const value *weights, int64_t rows,
+                          dtype type)
+{
+    arena *memory = b->model->memory;
+    extent size = weights->constant->size;
+    extent flat = EXTENT(rows, (int64_t)tensor_count(weights->constant) / rows);
+    const tensor *matrix = reshaped(b, quantizer_floats(b, q, weights), flat);
+    quantized made = quantize_rows(memory, matrix, type, false, b->err);
+    extent per_row = size;
+    for (int64_t i = 0, covered = 1; i < size.rank; covered *= size.dims[i++])
+        per_row.dims[i] = covered < rows ? size.dims[i] : 1;
+
+    const char *name = constant_name(weights);
+    const tensor *codes = reshaped(b, made.codes, size);
+    const tensor *scales = reshaped(b, made.scales, per_row);
+    stored_codes stored = {
+        build_constant(b, build_text(b, "%s.%s", name, dtype_name(type)), codes)};
+    stored.scales = build_constant(b, build_text(b, "%s.scale", name), scales);
+    return stored;
+}
+
+/* Four-bit formats use bytes here, since unpacking nibbles would not be folded everywhere. */
+value *scaled_in_float(builder *b, quantizer *q, const value *weights, int64_t rows)
+{
+    const stored_codes *known = notes_get(&q->flat, weights);
+    stored_codes stored = known ? *known : scaled_store(b, q, weights, rows, q->format->codes);
+    notes_put(b, &q->flat, weights, &stored, sizeof stored);
+    value *floats = notes_value(b, &q->decoded, stored.codes);
+    return floats ? floats
+                  : notes_put_value(b, &q->decoded, stored.codes,
+                                    decoded(b, stored.codes, stored.scales));
 }
 
 const weight_format format_int16 = {"int16",         DTYPE_INT16,       false,

@@ -3,6 +3,7 @@
 #include <float.h>
 #include <math.h>
 #include <stdatomic.h>
+#include <string.h>
 
 #include "base/checked.h"
 #include "tensor/recipes.h"
@@ -57,13 +58,17 @@ static void encode_row(const kernels *k, dtype type, const float *from, void *to
         ((uint16_t *)to)[i] = (uint16_t)((unsigned)(int)round_small(from[i] * factor) ^ zero);
 }
 
+static void set_scale(const row_scales *shared, size_t index, float peak)
+{
+    /* The floor keeps the reciprocal finite, and the scale of an empty row apart from "unknown". */
+    float scale = fmaxf(fminf(peak, FLT_MAX) / highest_code(shared->type), 1e-20F);
+    atomic_store_explicit(&shared->scales[index], scale, memory_order_relaxed);
+}
+
 static void learn_scale(const row_scales *shared, size_t row, const float *items, const kernels *k)
 {
     size_t count = shared->matrix->columns;
-    float peak = shared->pair_rule ? k->pair_peak(items, count) : k->peak(items, count);
-    /* The floor keeps the reciprocal finite, and the scale of an empty row apart from "unknown". */
-    float scale = fmaxf(fminf(peak, FLT_MAX) / highest_code(shared->type), 1e-20F);
-    atomic_store_explicit(&shared->scales[row], scale, memory_order_relaxed);
+    set_scale(shared, row, shared->pair_rule ? k->pair_peak(items, count) : k->peak(items, count));
 }
 
 /* Quantises a few rows, or with `out` NULL only learns their scales. */
@@ -133,11 +138,102 @@ quantized quantize_rows(arena *memory, const tensor *matrix, dtype type, bool pa
     return (quantized){codes, scales};
 }
 
+/* Columns of a matrix that is stored row by row, as in ONNX files. Two passes over whole rows are
+ * many times faster than one over slivers of each. The `row_scales` are then those of columns. */
+
+static void raise_peaks(float *peaks, const float *first, const float *second, size_t count,
+                        bool pair_rule)
+{
+    for (size_t c = 0; c < count; c++) {
+        float larger = fabsf(first[c]) > fabsf(second[c]) ? fabsf(first[c]) : fabsf(second[c]);
+        float sum = pair_rule ? fabsf(first[c] + second[c]) : 0;
+        larger = sum > larger ? sum : larger;
+        peaks[c] = larger > peaks[c] ? larger : peaks[c];
+    }
+}
+
+static bool learn_columns(const row_scales *shared, size_t column, size_t columns, workspace *work)
+{
+    if (all_known(shared, column, columns))
+        return true;
+    size_t step = round_up(recipe_strip_rows(columns * sizeof(float)), 2);
+    float *peaks = workspace_take(work, (step + 1) * columns * sizeof(float));
+    if (!peaks)
+        return false;
+    float *floats = peaks + columns;
+    memset(peaks, 0, columns * sizeof(float));
+    bool ok = true;
+    for (size_t row = 0; ok && row < shared->matrix->rows; row += step) {
+        tile strip = {row, min_size(step, shared->matrix->rows - row), column, columns};
+        ok = tensor_read(shared->matrix, strip, floats, columns, work);
+        for (size_t r = 0; ok && r < strip.rows; r += 2) {
+            bool paired = r + 1 < strip.rows;
+            raise_peaks(peaks, floats + r * columns, floats + (r + paired) * columns, columns,
+                        paired && shared->pair_rule);
+        }
+    }
+    for (size_t c = 0; ok && c < columns; c++)
+        set_scale(shared, column + c, peaks[c]);
+    workspace_release(work);
+    return ok;
+}
+
+static bool read_column_scales(const tensor *t, tile part, void *out, size_t stride,
+                               workspace *work)
+{
+    (void)stride;
+    if (!learn_columns(t->state, part.column, part.columns, work))
+        return false;
+    for (size_t c = 0; c < part.columns; c++)
+        ((float *)out)[c] = known_scale(t->state, part.column + c);
+    return true;
+}
+
+static bool read_column_codes(const tensor *t, tile part, void *out, size_t stride, workspace *work)
+{
+    const row_scales *shared = t->state;
+    size_t step = recipe_strip_rows(part.columns * sizeof(float));
+    float *factors = workspace_take(work, (step + 1) * part.columns * sizeof(float));
+    if (!factors)
+        return false;
+    float *floats = factors + part.columns;
+    bool ok = read_column_scales(t, part, factors, 0, work);
+    for (size_t c = 0; ok && c < part.columns; c++)
+        factors[c] = 1 / factors[c];
+    for (size_t done = 0; ok && done < part.rows; done += step) {
+        tile strip = {part.row + done, min_size(step, part.rows - done), part.column, part.columns};
+        ok = tensor_read(shared->matrix, strip, floats, strip.columns, work);
+        for (size_t r = 0; ok && r < strip.rows; r++) {
+            float *row = floats + r * strip.columns;
+            for (size_t c = 0; c < strip.columns; c++)
+                row[c] *= factors[c];
+            encode_row(work->kernels, shared->type, row,
+                       (char *)out + (done + r) * stride * dtype_size(t->type), strip.columns, 1);
+        }
+    }
+    workspace_release(work);
+    return ok;
+}
+
 quantized quantize_columns(arena *memory, const tensor *matrix, dtype type, bool pair_rule,
                            error *err)
 {
-    quantized result =
-        quantize_rows(memory, tensor_transpose(memory, matrix, err), type, pair_rule, err);
-    result.codes = tensor_transpose(memory, result.codes, err);
-    return result.codes ? result : (quantized){0};
+    if (!matrix || matrix->by_columns) {
+        quantized result =
+            quantize_rows(memory, tensor_transpose(memory, matrix, err), type, pair_rule, err);
+        result.codes = tensor_transpose(memory, result.codes, err);
+        return result.codes ? result : (quantized){0};
+    }
+    row_scales shared = {matrix, type, pair_rule,
+                         arena_new(memory, _Atomic float, matrix->columns)};
+    if (!shared.scales)
+        return (quantized){.codes = no_memory(err)};
+    tensor *codes =
+        tensor_new(memory, type, matrix->size, read_column_codes, &shared, sizeof shared, err);
+    tensor *scales = tensor_new(memory, DTYPE_FLOAT32, EXTENT((int64_t)matrix->columns),
+                                read_column_scales, &shared, sizeof shared, err);
+    if (!codes || !scales)
+        return (quantized){0};
+    codes->by_product = true;
+    return (quantized){codes, scales};
 }

@@ -78,7 +78,7 @@ static bool add_jobs(arena *memory, store *s, const placement *place, size_t bud
     return true;
 }
 
-/* Scales cost nothing once their codes have been written, so they go last. */
+/* What is cheap once the rest has been written goes last. */
 static bool plan(arena *memory, store *s, placement_list places, size_t budget)
 {
     for (int last = 0; last <= 1; last++) {

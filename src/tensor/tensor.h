@@ -32,7 +32,7 @@ struct tensor {
     tile_reader *read;
     const void *state; /* the reader's own */
     const void *bytes; /* the elements, if they are in memory */
-    bool by_product;   /* reading another tensor works this one out on the way */
+    bool by_product;   /* reading another tensor does much of the work for this one */
     bool by_columns;   /* the source is stored column by column, so tall tiles are cheap */
 };
 
