@@ -73,7 +73,7 @@ void print_files(const oxp_report *report)
     printf("%s%-*s %9s", colour(stdout, "\033[1m"), width, "file", "size");
     if (s->samples > 0)
         printf("        %13s %8s %10s", s->agreement_is_cosine ? "cosine" : "same answers", "error",
-               "per text");
+               s->task ? "per text" : "per sample");
     printf("%s\n", colour(stdout, "\033[0m"));
     const oxp_file *first = oxp_report_file(report, 0);
     for (size_t i = 0; i < s->file_count; i++) {

@@ -2,6 +2,8 @@
 #include <math.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/checked.h"
 #include "tensor/quantize.h"
@@ -207,13 +209,26 @@ static bool read_fits(const tensor *t, tile part, void *out, size_t stride, work
     return true;
 }
 
+/* The system may take back whole pages, which then read as zero: not known. */
+static void forget_fits(const tensor *t)
+{
+    const blocks *b = t->state;
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size_t size = b->matrix->rows * b->per_row * sizeof *b->fits;
+    size_t skipped = (page - (uintptr_t)b->fits % page) % page;
+    if (size > skipped + page)
+        madvise((char *)b->fits + skipped, (size - skipped) / page * page, MADV_DONTNEED);
+}
+
 static const tensor *fits_tensor(arena *memory, const blocks *b, dtype type, size_t columns,
                                  error *err)
 {
     tensor *t = tensor_new(memory, type, EXTENT((int64_t)b->matrix->rows, (int64_t)columns),
                            read_fits, b, sizeof *b, err);
-    if (t)
+    if (t) {
         t->by_product = true;
+        t->forget = forget_fits;
+    }
     return t;
 }
 

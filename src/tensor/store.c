@@ -1,7 +1,7 @@
 #include "tensor/store.h"
 
 #include <stdatomic.h>
-#include <stdlib.h>
+#include <string.h>
 
 #include "base/checked.h"
 #include "os/threads.h"
@@ -14,6 +14,8 @@ enum {
     MOST_THREADS = 24,
     /* Tiles that are read in the order that they are written need only fit the cache. */
     STRAIGHT_TILE_BYTES = 384 << 10,
+    /* After about this much, recipes forget what they remembered for their by-products. */
+    ROUND_BYTES = 64 << 20,
 };
 
 typedef struct tile_job {
@@ -74,20 +76,37 @@ static bool add_jobs(arena *memory, store *s, const placement *place, size_t bud
                 return false;
         }
     }
-    s->total += tensor_bytes(t);
     return true;
 }
 
 /* What is cheap once the rest has been written goes last. */
-static bool plan(arena *memory, store *s, placement_list places, size_t budget)
+static bool store_round(store *s, const placement *first, const placement *end, size_t threads,
+                        error *err)
 {
+    arena memory = {0};
+    size_t budget = min_size(ALL_TILES_BYTES / threads, LARGEST_TILE_BYTES);
+    bool ok = true;
+    memset(&s->jobs, 0, sizeof s->jobs);
     for (int last = 0; last <= 1; last++) {
-        for (const placement *p = places.items; p != places.items + places.count; p++) {
-            if (p->tensor->by_product == last && !add_jobs(memory, s, p, budget))
-                return false;
-        }
+        for (const placement *p = first; ok && p < end; p++)
+            ok = p->tensor->by_product != last || add_jobs(&memory, s, p, budget) ||
+                 fail_memory(err);
     }
-    return true;
+    ok = ok && parallel_for(threads, s->jobs.count, run_job, s, err);
+    for (const placement *p = first; p < end; p++) {
+        if (p->tensor->forget)
+            p->tensor->forget(p->tensor);
+    }
+    arena_free(&memory);
+    return ok;
+}
+
+/* A tensor stays with the by-products that follow it. */
+static const placement *round_end(const placement *p, const placement *end)
+{
+    for (uint64_t bytes = 0; p < end && (bytes < ROUND_BYTES || p->tensor->by_product); p++)
+        bytes += tensor_bytes(p->tensor);
+    return p;
 }
 
 bool tensors_store(placement_list places, size_t threads, const progress *listener, error *err)
@@ -97,15 +116,17 @@ bool tensors_store(placement_list places, size_t threads, const progress *listen
     threads = min_size(max_size(threads, 1), MOST_THREADS);
     arena memory = {0};
     store s = {.listener = listener, .workspaces = arena_new(&memory, workspace, threads)};
-    if (!s.workspaces ||
-        !plan(&memory, &s, places, min_size(ALL_TILES_BYTES / threads, LARGEST_TILE_BYTES))) {
-        arena_free(&memory);
+    if (!s.workspaces)
         return fail_memory(err);
-    }
     for (size_t i = 0; i < threads; i++)
         s.workspaces[i] = workspace_start(err);
-    bool ok = parallel_for(threads, s.jobs.count, run_job, &s, err) &&
-              progress_report(listener, PROGRESS_WRITE, "weights", s.total, s.total, err);
+    const placement *end = places.items + places.count;
+    for (const placement *p = places.items; p < end; p++)
+        s.total += tensor_bytes(p->tensor);
+    bool ok = true;
+    for (const placement *p = places.items; ok && p < end; p = round_end(p, end))
+        ok = store_round(&s, p, round_end(p, end), threads, err);
+    ok = ok && progress_report(listener, PROGRESS_WRITE, "weights", s.total, s.total, err);
     for (size_t i = 0; i < threads; i++)
         workspace_free(&s.workspaces[i]);
     arena_free(&memory);

@@ -31,6 +31,8 @@ struct tensor {
     size_t rows, columns;
     tile_reader *read;
     const void *state; /* the reader's own */
+    /* Lets go of what reading has remembered, while no thread reads. May be NULL. */
+    void (*forget)(const tensor *t);
     const void *bytes; /* the elements, if they are in memory */
     bool by_product;   /* reading another tensor does much of the work for this one */
     bool by_columns;   /* the source is stored column by column, so tall tiles are cheap */
