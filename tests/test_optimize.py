@@ -191,6 +191,31 @@ def test_folding_weights(optimize, body, left):
     assert stored_bytes(graph) < big.nbytes + 5000
 
 
+@pytest.mark.parametrize(
+    ("body", "left"),
+    [
+        ("p, q = Split(big) w = Transpose(p) v = Transpose(q)", ""),
+        ("t = Transpose(big) w, v = Split<axis=-1>(t, halves)", ""),
+        (
+            "p = Slice(big, i0, half) q = Slice(big, back, end) w = Transpose(p) v = Transpose(q)",
+            "",
+        ),
+        ("t = Transpose(big) w = Slice(t, i0, half, im1) v = Slice(t, half, end, i1, i1)", ""),
+        ("t = Transpose(big) w = Slice(t, i0, end, i1, i2) v = Identity(w)", "Slice"),
+        ("t = Transpose(big) w = Slice(t, i0, half, i1) v = Identity(t)", "Slice"),
+        ("t = Transpose(big) w = Slice(t, i1, end, i1) v = Slice(t, i2, end, i1)", "Slice Slice"),
+    ],
+)
+def test_weights_that_are_cut_up(optimize, body, left):
+    """As attention's Q, K and V are, where one matrix holds all three."""
+    text = f"""(float[n, 300] x, float[n, 300] z) => (float[n, ?] a, float[n, ?] b) {{
+        {body} a = MatMul(x, w) b = MatMul(z, v) }}"""
+    bounds = {"halves": ints(200, 200), "half": ints(200), "back": ints(-200), "end": ints(2**62)}
+    graph = optimize(text, big=normal(400, 300) / 20, **NUMBERS | bounds)
+    assert operators(graph) == f"{left} MatMul MatMul".strip()
+    assert stored_bytes(graph) < 400 * 300 * 4 + 100
+
+
 def test_small_quantised_weights_stay_quantised(optimize):
     text = "(float[8, 8] x) => (float[8, 8] y) { w = Cast<to=1>(codes) y = MatMul(x, w) }"
     assert operators(optimize(text, codes=np.eye(8, dtype=np.int8))) == "Cast MatMul"

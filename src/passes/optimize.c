@@ -83,7 +83,7 @@ static void simplify(builder *b, node *n, void *state)
         for (size_t i = 0; i < n->input_count; i++)
             pool_add(b, &s->constants, node_input(n, i));
     }
-    if (!is_plain || !(remove_identity(b, n) || fold_constants(b, n, &s->costs) ||
+    if (!is_plain || !(remove_identity(b, n) || fold_constants(b, n, &s->costs) || fold_cut(b, n) ||
                        merge_shape_values(b, n, &s->index)))
         merge_duplicate(b, n, &s->index);
 }

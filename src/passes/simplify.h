@@ -38,6 +38,7 @@ void shorten_chain(builder *b, node *n);
 bool remove_identity(builder *b, node *n);
 bool inline_if(builder *b, node *n);
 bool fold_constants(builder *b, node *n, fold_costs *costs);
+bool fold_cut(builder *b, node *n);
 bool merge_shape_values(builder *b, node *n, sweep_index *index);
 bool merge_duplicate(builder *b, node *n, sweep_index *index);
 bool fuse_batch_norm(builder *b, node *n);
@@ -74,12 +75,10 @@ static inline node *made_by(const value *v, const char *op)
 /* The only node that reads n's result, if that is `op` and in the same graph. */
 static inline node *read_only_by(const node *n, const char *op)
 {
-    node *reader =
-        n && n->output_count > 0 && n->outputs[0] ? value_only_reader(n->outputs[0]) : NULL;
-    return node_is(reader, op) && reader->graph == n->graph && reader->output_count == 1 &&
-                   reader->outputs[0]
-               ? reader
-               : NULL;
+    node *reader = n->output_count > 0 && n->outputs[0] ? value_only_reader(n->outputs[0]) : NULL;
+    bool fits = reader && node_is(reader, op) && reader->graph == n->graph &&
+                reader->output_count == 1 && reader->outputs[0];
+    return fits ? reader : NULL;
 }
 
 /* The input of a binary node that is not `v`. */

@@ -54,6 +54,32 @@ const tensor *tensor_reshape(arena *memory, const tensor *t, extent size, error 
     return result;
 }
 
+typedef struct cut {
+    const tensor *source;
+    size_t row, column;
+} cut;
+
+static bool read_cut(const tensor *t, tile part, void *out, size_t stride, workspace *work)
+{
+    const cut *c = t->state;
+    part.row += c->row;
+    part.column += c->column;
+    return tensor_read(c->source, part, out, stride, work);
+}
+
+const tensor *tensor_cut(arena *memory, const tensor *t, int axis, int64_t start, int64_t count,
+                         error *err)
+{
+    cut state = {.source = t};
+    *(axis == t->size.rank - 1 ? &state.column : &state.row) = (size_t)start;
+    extent size = t->size;
+    size.dims[axis] = count;
+    tensor *result = tensor_new(memory, t->type, size, read_cut, &state, sizeof state, err);
+    if (result)
+        result->by_columns = t->by_columns;
+    return result;
+}
+
 /* Where a row lies along an axis other than the last. */
 static size_t row_position(const tensor *t, int axis, size_t row)
 {
@@ -104,6 +130,8 @@ int tensor_fold_depth(const tensor *t)
     const tensor *source = tensor_transposed_from(t);
     if (t->read == read_reshaped)
         source = ((const reshaped *)t->state)->source;
+    if (t->read == read_cut)
+        source = ((const cut *)t->state)->source;
     if (t->read == read_scaled)
         source = ((const scaled *)t->state)->source;
     return source ? 1 + tensor_fold_depth(source) : 0;

@@ -6,6 +6,10 @@
 /* The same elements in another shape, which must hold as many. */
 const tensor *tensor_reshape(arena *memory, const tensor *t, extent size, error *err);
 
+/* `count` positions from `start` on, along one axis of a vector or matrix that has them. */
+const tensor *tensor_cut(arena *memory, const tensor *t, int axis, int64_t start, int64_t count,
+                         error *err);
+
 typedef enum scaling { SCALE_MULTIPLY, SCALE_DIVIDE } scaling;
 
 /* A float32 tensor with a factor for each position along `axis`. The factors are copied. */
