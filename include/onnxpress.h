@@ -116,6 +116,7 @@ typedef struct oxp_convert_options {
     /* For oxp_quantize and oxp_optimize only. */
     int least_opset;    /* an older file is upgraded to it; 0 for no more than is needed */
     const char *shapes; /* of seeded inputs: "x=2x128,y=2" */
+    const char *text_column, *pair_column, *label_column; /* see oxp_samples_options */
 } oxp_convert_options;
 
 typedef enum oxp_verdict { OXP_NOT_VERIFIED = 0, OXP_VERIFIED = 1, OXP_REJECTED = 2 } oxp_verdict;
@@ -225,11 +226,19 @@ typedef struct oxp_text {
 /* Of a C string, or of NULL. */
 OXP_API oxp_text oxp_text_of(const char *string);
 
-/* The rows of a file: JSON Lines (.jsonl) with "text" and perhaps "text_pair", or "question" and
- * "context"; or else a text on each line. */
+typedef struct oxp_samples_options {
+    size_t size;
+    /* Columns or keys; NULL for those with a usual name. A `text_column` of "A,B" names a pair. */
+    const char *text_column, *pair_column, *label_column;
+} oxp_samples_options;
+
+/* The rows of a file: a text on each line, CSV, TSV, JSON, JSON Lines or SQuAD's format. */
 typedef struct oxp_samples oxp_samples;
 
 OXP_API oxp_status oxp_samples_open(const char *path, oxp_samples **samples, oxp_error *failure);
+OXP_API void oxp_samples_options_init(oxp_samples_options *options, size_t size);
+OXP_API oxp_status oxp_samples_open_with(const char *path, const oxp_samples_options *options,
+                                         oxp_samples **samples, oxp_error *failure);
 OXP_API size_t oxp_samples_count(const oxp_samples *samples);
 OXP_API oxp_text oxp_samples_text(const oxp_samples *samples, size_t index);
 OXP_API oxp_text oxp_samples_pair(const oxp_samples *samples, size_t index);
@@ -328,6 +337,7 @@ typedef struct oxp_compare_options {
     int threads;      /* 0 for all cores */
     oxp_progress_callback progress;
     void *user;
+    const char *text_column, *pair_column, *label_column; /* see oxp_samples_options */
 } oxp_compare_options;
 
 typedef struct oxp_comparison_summary {

@@ -82,7 +82,8 @@ oxp_status oxp_compare(const char *path, const char *reference, const oxp_compar
                                      o.atol,
                                      o.max_error,
                                      thread_count(o.threads),
-                                     handle_listener(h, o.progress, o.user)};
+                                     handle_listener(h, o.progress, o.user),
+                                     {o.text_column, o.pair_column, o.label_column}};
         run_comparison(r, &settings);
     }
     oxp_status status = handle_status(h, failure);

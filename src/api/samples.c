@@ -13,11 +13,28 @@ oxp_text oxp_text_of(const char *string)
     return (oxp_text){string, string ? strlen(string) : 0};
 }
 
+static const oxp_samples_options defaults = {.size = sizeof defaults};
+
+void oxp_samples_options_init(oxp_samples_options *options, size_t size)
+{
+    options_export(options, size, &defaults, sizeof defaults);
+}
+
 oxp_status oxp_samples_open(const char *path, oxp_samples **samples, oxp_error *failure)
 {
+    return oxp_samples_open_with(path, NULL, samples, failure);
+}
+
+oxp_status oxp_samples_open_with(const char *path, const oxp_samples_options *options,
+                                 oxp_samples **samples, oxp_error *failure)
+{
+    oxp_samples_options o = defaults;
     oxp_samples *s = handle_new(sizeof *s, failure);
-    if (s && handle_require(&s->handle, path, "the path"))
-        inputs_load(&s->handle.memory, path, &s->rows, &s->handle.err);
+    if (s && handle_require(&s->handle, path, "the path") &&
+        options_import(&s->handle, &o, sizeof o, options)) {
+        text_columns columns = {o.text_column, o.pair_column, o.label_column};
+        inputs_load(&s->handle.memory, path, &columns, &s->rows, &s->handle.err);
+    }
     oxp_status status = OXP_OK;
     *samples = handle_finish(s, &status, failure);
     return status;

@@ -15,7 +15,7 @@ typedef struct option {
     const char *help;
 } option;
 
-enum { MOST_VALUES = 2, MOST_SHARED = 3 };
+enum { MOST_VALUES = 2, MOST_SHARED = 4 };
 
 typedef struct given_option {
     const option *option;
@@ -118,5 +118,7 @@ void display_finish(display *d);
 /* texts.c: calls `use` for each input, from the words after the first, --pair, --question with
  * --context, --data, or else standard input. Gives the exit status. */
 typedef oxp_status text_user(void *context, oxp_text text, oxp_text pair, oxp_error *failure);
+/* --text-column, whose option_list is the library's `text_column`, and --label-column. */
+extern const option column_options[];
 bool texts_check(const arguments *args);
 int texts_for_each(const arguments *args, text_user *use, void *context);

@@ -68,6 +68,8 @@ static int run(const arguments *args)
     oxp_compare_options o;
     oxp_compare_options_init(&o, sizeof o);
     o.data = option_text(args, "data");
+    o.text_column = option_list(args, "text-column");
+    o.label_column = option_text(args, "label-column");
     o.shapes = option_list(args, "shape");
     if (args->word_count < 2) {
         usage_error(args->command, "compare needs a second file, or an .npz of expected outputs");
@@ -97,6 +99,7 @@ const command command_compare = {
     .operands = "FILE REFERENCE",
     .summary = "Say whether an .onnx file agrees with another, or with saved outputs",
     .options = options,
+    .shared_options = {column_options},
     .most_words = 2,
     .run = run,
 };

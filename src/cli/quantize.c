@@ -51,7 +51,7 @@ const command command_quantize = {
     .operands = "IN.onnx -o OUT.onnx",
     .summary = "Write any .onnx file in another precision, and verify it",
     .options = quantize_options,
-    .shared_options = {rewrite_options, precision_options, verification_options},
+    .shared_options = {rewrite_options, precision_options, verification_options, column_options},
     .most_words = 1,
     .run = quantize,
 };
@@ -61,7 +61,7 @@ const command command_optimize = {
     .operands = "IN.onnx -o OUT.onnx",
     .summary = "Infer shapes, fold constants and clean up any .onnx file",
     .options = optimize_options,
-    .shared_options = {rewrite_options, verification_options},
+    .shared_options = {rewrite_options, verification_options, column_options},
     .most_words = 1,
     .run = optimize,
 };

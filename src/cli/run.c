@@ -14,7 +14,7 @@ static const option options[] = {
     {"hypothesis", 0, "TEXT", "Their sentence (default: This example is {}.)"},
     {"multi-label", 0, NULL, "Score each label by itself"},
     {"choice", 0, "TEXT", "One choice, for a multiple-choice model"},
-    {"data", 0, "FILE", "Inputs: JSON Lines, a text on each line, or an .npz"},
+    {"data", 0, "FILE", "Inputs: lines of text, CSV, TSV, JSON or an .npz"},
     {"output", 'o', "FILE.npz", "Save the outputs for an .npz of inputs"},
     {"task", 0, "NAME", "The task (default: the one it was converted for)"},
     {0},
@@ -206,6 +206,7 @@ const command command_run = {
     .operands = "TARGET [TEXT...]",
     .summary = "Run a converted folder or an .onnx file, on texts or arrays",
     .options = options,
+    .shared_options = {column_options},
     .most_words = SIZE_MAX,
     .run = run,
 };

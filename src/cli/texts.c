@@ -5,6 +5,12 @@
 
 #include "cli.h"
 
+const option column_options[] = {
+    {"text-column", 0, "NAME", "The samples' column of texts; A,B for pairs"},
+    {"label-column", 0, "NAME", "Their column of labels"},
+    {0},
+};
+
 typedef struct feeding {
     text_user *use;
     void *context;
@@ -32,15 +38,22 @@ bool texts_check(const arguments *args)
     if (contexts != has_option(args, "question"))
         return usage_error(args->command,
                            "give one --context, and a --question or several about it");
+    if (!has_option(args, "data") &&
+        (has_option(args, "text-column") || has_option(args, "label-column")))
+        return usage_error(args->command, "--text-column and --label-column need --data");
     if (!has_named_texts(args) && isatty(STDIN_FILENO))
         warn(args, "reading a text from each line; end with Ctrl-D");
     return true;
 }
 
-static bool feed_file(feeding *f, const char *path)
+static bool feed_file(feeding *f, const arguments *args, const char *path)
 {
+    oxp_samples_options o;
+    oxp_samples_options_init(&o, sizeof o);
+    o.text_column = option_list(args, "text-column");
+    o.label_column = option_text(args, "label-column");
     oxp_samples *rows = NULL;
-    bool ok = oxp_samples_open(path, &rows, &f->failure) == OXP_OK;
+    bool ok = oxp_samples_open_with(path, &o, &rows, &f->failure) == OXP_OK;
     for (size_t i = 0; ok && i < oxp_samples_count(rows); i++)
         ok = feed(f, oxp_samples_text(rows, i), oxp_samples_pair(rows, i));
     oxp_samples_free(rows);
@@ -72,7 +85,7 @@ static bool feed_option(feeding *f, const arguments *args, const given_option *g
         return feed(f, first, oxp_text_of(given->values[1]));
     if (strcmp(name, "question") == 0)
         return feed(f, first, oxp_text_of(option_text(args, "context")));
-    return strcmp(name, "data") != 0 || feed_file(f, given->values[0]);
+    return strcmp(name, "data") != 0 || feed_file(f, args, given->values[0]);
 }
 
 int texts_for_each(const arguments *args, text_user *use, void *context)

@@ -4,7 +4,7 @@
 
 static const option options[] = {
     {"pair", 0, "A B", "Two texts that make one input"},
-    {"data", 0, "FILE", "Inputs: JSON Lines, or a text on each line"},
+    {"data", 0, "FILE", "Inputs: lines of text, CSV, TSV or JSON"},
     {"max-length", 0, "N", "Cut the longer text until N tokens remain"},
     {0},
 };
@@ -60,6 +60,7 @@ const command command_tokenize = {
     .operands = "MODEL [TEXT...]",
     .summary = "Split texts into a model's tokens",
     .options = options,
+    .shared_options = {column_options},
     .most_words = SIZE_MAX,
     .run = run,
 };

@@ -14,6 +14,8 @@ bool verification_read_options(const arguments *args, oxp_convert_options *o)
 {
     o->output = option_text(args, "output");
     o->data = option_text(args, "data");
+    o->text_column = option_list(args, "text-column");
+    o->label_column = option_text(args, "label-column");
     o->external_data = has_option(args, "external-data");
     o->verify = !has_option(args, "quick") && !has_option(args, "no-verify");
     o->calibrate = !has_option(args, "quick") && !has_option(args, "no-calibrate");

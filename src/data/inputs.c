@@ -16,7 +16,8 @@ static text_span span_of(const char *text)
 bool inputs_from_samples(arena *memory, sample_list samples, input_list *inputs, error *err)
 {
     for (size_t i = 0; i < samples.count; i++) {
-        text_input input = {span_of(samples.items[i].text), span_of(samples.items[i].pair)};
+        text_input input = {span_of(samples.items[i].text), span_of(samples.items[i].pair),
+                            "sample", i + 1};
         if (!array_push(memory, inputs, input))
             return fail_memory(err);
     }
@@ -85,14 +86,19 @@ static bool read_lines(arena *memory, const char *path, text_span rest, input_li
             continue;
         text_input input = is_json ? parse_row(memory, path, number, line, err)
                                    : (text_input){copy_span(memory, line.bytes, line.length, err)};
+        input.unit = "line";
+        input.number = number;
         if (!array_push(memory, inputs, input))
             return fail_memory(err);
     }
     return !failed(err);
 }
 
-bool inputs_load(arena *memory, const char *path, input_list *inputs, error *err)
+bool inputs_load(arena *memory, const char *path, const text_columns *columns, input_list *inputs,
+                 error *err)
 {
+    if (columns && (columns->text || columns->pair || columns->label || columns->wants_gold))
+        return fail(err, ERROR_UNSUPPORTED, "the columns and labels of %s cannot be read", path);
     /* Read as plain lines, these would silently feed headers and labels to the model. */
     if (has_extension(path, TEXTS("csv", "tsv", "npz", "parquet", "xlsx")))
         return fail(err, ERROR_UNSUPPORTED,

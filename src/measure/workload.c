@@ -63,7 +63,8 @@ bool workload_of_seeds(arena *memory, const model *m, const char *shapes, const 
     return seeded_plan(memory, m, shapes, probe, &w->seeded, err);
 }
 
-static bool choose_texts(arena *memory, const char *data, workload *w, error *err)
+static bool choose_texts(arena *memory, const char *data, const text_columns *columns, workload *w,
+                         error *err)
 {
     const text_model *m = &w->text;
     if (!m->tokenizer && data)
@@ -77,21 +78,21 @@ static bool choose_texts(arena *memory, const char *data, workload *w, error *er
     input_list inputs = {0};
     w->origin = data ? data : "built-in samples";
     sample_list samples = m->task ? m->task->samples() : samples_general();
-    if (data ? !inputs_load(memory, data, &inputs, err)
+    if (data ? !inputs_load(memory, data, columns, &inputs, err)
              : !inputs_from_samples(memory, samples, &inputs, err))
         return false;
     return trial_texts_tokenize(memory, m, inputs, &w->texts, err);
 }
 
-bool workload_of_text_model(arena *memory, const text_model *m, const char *data, workload *w,
-                            error *err)
+bool workload_of_text_model(arena *memory, const text_model *m, const char *data,
+                            const text_columns *columns, workload *w, error *err)
 {
     if (workload_names_arrays(data))
         return workload_of_arrays(memory, m->graph, data, w, err);
     if (!start(memory, m->graph, w, err))
         return false;
     w->text = *m;
-    bool ok = choose_texts(memory, data, w, err);
+    bool ok = choose_texts(memory, data, columns, w, err);
     w->count = w->texts.count;
     return ok;
 }

@@ -27,8 +27,8 @@ bool workload_names_arrays(const char *data);
 
 /* For a model whose graph is set. `data` names arrays or a file of texts; with NULL, the built-in
  * samples are taken, or seeded ids if there is no tokenizer. */
-bool workload_of_text_model(arena *memory, const text_model *m, const char *data, workload *w,
-                            error *err);
+bool workload_of_text_model(arena *memory, const text_model *m, const char *data,
+                            const text_columns *columns, workload *w, error *err);
 
 /* Reads the first file, so that one which does not fit `graph` is refused early. */
 bool workload_of_arrays(arena *memory, const model *m, const char *data, workload *w, error *err);

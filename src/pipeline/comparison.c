@@ -96,8 +96,8 @@ static bool prepare_two_graphs(comparing *k)
             "Save one file's outputs with `onnxpress run FILE --data IN.npz -o "
             "OUT.npz`, and compare the other with those.");
     const compare_settings *s = &c->settings;
-    return workload_open_near(c->memory, host->path, guest->path, host->graph, s->data, s->shapes,
-                              &s->listener, &c->workload, c->err);
+    return workload_open_near(c->memory, host->path, guest->path, host->graph, s->data, &s->columns,
+                              s->shapes, &s->listener, &c->workload, c->err);
 }
 
 /* By name alone: an array without one is an output. */

@@ -13,6 +13,7 @@ typedef struct compare_settings {
     double rtol, atol, max_error;   /* negative if not given; the last in percent */
     size_t threads;
     progress listener;
+    text_columns columns;
 } compare_settings;
 
 typedef struct compared_output {

@@ -24,6 +24,7 @@ typedef struct convert_settings {
     const char *op_types, *excluded;                  /* see quantize_plan_parse */
     const char *shapes;                               /* of seeded inputs: "x=2x128" */
     int64_t opset, block_size;
+    text_columns columns; /* of every file of samples */
     padding_choice padding;
     bool external_data, fp16_io, calibrate, verify;
     bool dry_run;                    /* work out the files and their sizes, but write nothing */

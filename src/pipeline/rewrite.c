@@ -78,8 +78,8 @@ static bool choose_samples(conversion *c)
     if (!graph_visit(c->plain->graph, is_certain, (void *)&random))
         error_set(&problem, ERROR_UNSUPPORTED, "its outputs are random, through %s", random);
     else
-        workload_open(c->memory, s->model, c->plain, s->data, s->shapes, &s->listener, &c->workload,
-                      &problem);
+        workload_open(c->memory, s->model, c->plain, s->data, &s->columns, s->shapes, &s->listener,
+                      &c->workload, &problem);
     if (problem.kind == ERROR_UNSUPPORTED)
         verify_give_up(c, problem.message);
     else if (failed(&problem))

@@ -129,12 +129,12 @@ static bool describe(const neighbourhood *n, text_model *m, error *err)
 }
 
 static bool open_texts(arena *memory, const char *path, const model *g, const char *data,
-                       workload *w, error *err)
+                       const text_columns *columns, workload *w, error *err)
 {
     neighbourhood n = {memory, g};
     text_model m;
     return find_tokenizer(&n, path, err) && read_inputs(&n, err) && describe(&n, &m, err) &&
-           workload_of_text_model(memory, &m, data, w, err);
+           workload_of_text_model(memory, &m, data, columns, w, err);
 }
 
 static bool open_seeds(arena *memory, const char *path, const model *m, const char *shapes,
@@ -154,8 +154,8 @@ static bool open_seeds(arena *memory, const char *path, const model *m, const ch
 }
 
 bool workload_open_near(arena *memory, const char *path, const char *other, const model *m,
-                        const char *data, const char *shapes, const progress *listener, workload *w,
-                        error *err)
+                        const char *data, const text_columns *columns, const char *shapes,
+                        const progress *listener, workload *w, error *err)
 {
     if (data && shapes)
         return fail(err, ERROR_USAGE, "shapes are for synthetic inputs, but %s gives real ones",
@@ -165,11 +165,11 @@ bool workload_open_near(arena *memory, const char *path, const char *other, cons
     if (data && !path_is_file(data))
         return fail(err, ERROR_NOT_FOUND, "there is no file or folder %s", data);
     error problem = {0};
-    if (!shapes && open_texts(memory, path, m, data, w, &problem))
+    if (!shapes && open_texts(memory, path, m, data, columns, w, &problem))
         return true;
     if (other && problem.kind == ERROR_NOT_FOUND) {
         error_clear(&problem);
-        if (open_texts(memory, other, m, data, w, &problem))
+        if (open_texts(memory, other, m, data, columns, w, &problem))
             return true;
     }
     /* The user's own texts are never passed over. */
@@ -184,7 +184,8 @@ bool workload_open_near(arena *memory, const char *path, const char *other, cons
 }
 
 bool workload_open(arena *memory, const char *path, const model *m, const char *data,
-                   const char *shapes, const progress *listener, workload *w, error *err)
+                   const text_columns *columns, const char *shapes, const progress *listener,
+                   workload *w, error *err)
 {
-    return workload_open_near(memory, path, NULL, m, data, shapes, listener, w, err);
+    return workload_open_near(memory, path, NULL, m, data, columns, shapes, listener, w, err);
 }

@@ -10,9 +10,10 @@
  * other gets seeded inputs, whose sizes are tried in a session that is closed again.
  * ERROR_UNSUPPORTED if the graph cannot be fed. One that cannot be loaded is no failure here. */
 bool workload_open(arena *memory, const char *path, const model *m, const char *data,
-                   const char *shapes, const progress *listener, workload *w, error *err);
+                   const text_columns *columns, const char *shapes, const progress *listener,
+                   workload *w, error *err);
 
 /* The same, but the tokenizer may also lie beside the file `other`. */
 bool workload_open_near(arena *memory, const char *path, const char *other, const model *m,
-                        const char *data, const char *shapes, const progress *listener, workload *w,
-                        error *err);
+                        const char *data, const text_columns *columns, const char *shapes,
+                        const progress *listener, workload *w, error *err);

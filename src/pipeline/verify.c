@@ -40,7 +40,8 @@ bool verify_choose_texts(conversion *c)
     if (!signed_graph || !signature_finish(&c->signature, signed_graph, c->err))
         return false;
     text_model_set_graph(&m, signed_graph);
-    return workload_of_text_model(c->memory, &m, c->settings.data, &c->workload, c->err);
+    return workload_of_text_model(c->memory, &m, c->settings.data, &c->settings.columns,
+                                  &c->workload, c->err);
 }
 
 /* Keeps the first reason. */
