@@ -1,4 +1,5 @@
-/* The built-in texts that conversions are verified on. */
+/* The built-in texts. Verification, calibration and repair each have their own, so that a verdict
+ * rests on texts that did not shape the file. */
 #pragma once
 
 #include <stddef.h>
@@ -21,3 +22,11 @@ sample_list samples_entities(void);
 
 /* A question, paired with a passage that answers it; a few passages are long. */
 sample_list samples_questions(void);
+
+/* For recording activations: a little of every kind of text, and a quarter pairs. */
+sample_list samples_calibration(void);
+sample_list samples_calibration_questions(void);
+
+/* For ranking layers and trying repairs: short texts, many of which leave a model in doubt. */
+sample_list samples_repair(void);
+sample_list samples_repair_questions(void);

@@ -1,4 +1,5 @@
-/* What verification relies on in the built-in samples. */
+/* What verification, calibration and repair rely on in the built-in samples. */
+#include "base/checked.h"
 #include "base/text.h"
 #include "base/utf8.h"
 #include "data/samples.h"
@@ -74,12 +75,68 @@ TEST(every_question_is_short_and_has_a_passage)
         assert_true(count_words(list.items[i].text) < 9);
 }
 
+static size_t count_pairs(sample_list list)
+{
+    size_t pairs = 0;
+    for (size_t i = 0; i < list.count; i++) {
+        check_text(list.items[i].text);
+        if (list.items[i].pair) {
+            check_text(list.items[i].pair);
+            pairs++;
+        }
+    }
+    return pairs;
+}
+
+TEST(calibration_and_repair_have_their_share_of_pairs)
+{
+    assert_int_equal(count_pairs(samples_calibration()), samples_calibration().count / 4);
+    assert_int_equal(count_pairs(samples_repair()), samples_repair().count / 4);
+    assert_int_equal(count_pairs(samples_calibration_questions()),
+                     samples_calibration_questions().count);
+    assert_int_equal(count_pairs(samples_repair_questions()), samples_repair_questions().count);
+}
+
+static void check_apart(sample_list a, sample_list b)
+{
+    for (const sample *x = a.items; x < a.items + a.count; x++) {
+        for (const sample *y = b.items; y < b.items + b.count; y++) {
+            assert_false(text_equal(x->text, y->text) || text_equal(x->text, y->pair));
+            assert_false(text_equal(x->pair, y->text) || text_equal(x->pair, y->pair));
+        }
+    }
+}
+
+TEST(verification_calibration_and_repair_share_no_text)
+{
+    const struct {
+        char use;
+        sample_list list;
+    } sets[] = {
+        {'v', samples_general()},
+        {'v', samples_entities()},
+        {'v', samples_questions()},
+        {'c', samples_calibration()},
+        {'c', samples_calibration_questions()},
+        {'r', samples_repair()},
+        {'r', samples_repair_questions()},
+    };
+    for (size_t i = 0; i < COUNT_OF(sets); i++) {
+        for (size_t j = 0; j < i; j++) {
+            if (sets[i].use != sets[j].use)
+                check_apart(sets[i].list, sets[j].list);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(general_samples_have_some_pairs),
         cmocka_unit_test(entity_samples_have_a_few_pairs),
         cmocka_unit_test(every_question_is_short_and_has_a_passage),
+        cmocka_unit_test(calibration_and_repair_have_their_share_of_pairs),
+        cmocka_unit_test(verification_calibration_and_repair_share_no_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
