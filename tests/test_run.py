@@ -114,10 +114,9 @@ def test_standard_input(onnxpress, converted):
     [
         ("a.jsonl", b'{"text": "a"}\n\n{"sentence": "b"}\n', 'a.jsonl, line 3 has no "text"'),
         ("a.jsonl", b'{"text": 7}', "text should be a string"),
-        ("a.jsonl", b'{"question": "why?"}', 'has no "context"'),
-        ("a.txt", b"fine\ncaf\xe9\n", "line 2 has the byte 0xE9"),
+        ("a.txt", b"caf\xc3\xa9\ncaf\xe9\n", "line 2 has the byte 0xE9"),
         ("a.txt", b" \n", "holds no texts"),
-        ("a.csv", b"text,label\na,1\n", "format that cannot be read"),
+        ("a.csv", b"text,label\na,b,1\n", "a.csv, line 2 has 3 fields"),
     ],
 )
 def test_a_file_that_cannot_be_read_says_where(onnxpress, converted, tmp_path, name, content, part):

@@ -4,9 +4,10 @@
 
 #include "base/checked.h"
 #include "base/text.h"
+#include "data/json_scan.h"
+#include "data/rows.h"
 #include "os/encoding.h"
 #include "os/file.h"
-#include "json/json.h"
 
 static text_span span_of(const char *text)
 {
@@ -24,32 +25,32 @@ bool inputs_from_samples(arena *memory, sample_list samples, input_list *inputs,
     return true;
 }
 
-static text_span copy_span(arena *memory, const char *bytes, size_t length, error *err)
+static bool check_is_text(const char *path, text_span contents, error *err)
 {
-    text_span copy = {arena_strndup(memory, bytes, length), length};
-    if (!copy.bytes)
-        no_memory(err);
-    return copy;
-}
-
-static text_span copy_string(arena *memory, json string, error *err)
-{
-    const char *bytes = json_as_string(string, NULL);
-    return bytes ? copy_span(memory, bytes, json_string_length(string), err) : (text_span){0};
-}
-
-static text_input parse_row(arena *memory, const char *path, size_t number, text_span line,
-                            error *err)
-{
-    arena scratch = {0};
-    const char *name = arena_printf(&scratch, "%s, line %zu", path, number);
-    json row = json_parse(&scratch, name ? name : path, line.bytes, line.length, err);
-    bool asks = json_has(row, "question") && !json_has(row, "text");
-    text_input input = {copy_string(memory, json_need(row, asks ? "question" : "text"), err)};
-    input.pair =
-        copy_string(memory, asks ? json_need(row, "context") : json_get(row, "text_pair"), err);
-    arena_free(&scratch);
-    return input;
+    static const char export[] = "Save the sheet as CSV.";
+    static const char convert[] =
+        "Write it as JSON Lines, as to_json(path, orient=\"records\", lines=True) does in pandas.";
+    static const struct {
+        const char *start, *kind, *hint;
+    } formats[] = {
+        {"PK\x03\x04", "a spreadsheet or another zip archive",
+         "Save the sheet as CSV, or unpack the archive."},
+        {"\xD0\xCF\x11\xE0", "an Excel workbook", export},
+        {"PAR1\x15", "a Parquet file", convert},
+        {"ARROW1", "an Arrow file", convert},
+        {"\xFF\xFF\xFF\xFF", "an Arrow file", convert},
+        {"\x1F\x8B", "compressed", "Unpack it with gunzip."},
+        {"\x93NUMPY", "an array", "Give a file of texts."},
+        {"%PDF-", "a PDF document", "Give a file of texts."},
+        {"{\\rtf", "rich text", "Save it as plain text."},
+        {"<?xml", "XML", export},
+    };
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        if (text_starts_with(contents.bytes, formats[i].start))
+            return fail(err, ERROR_UNSUPPORTED, "%s is %s, which cannot be read as texts\n%s", path,
+                        formats[i].kind, formats[i].hint);
+    }
+    return true;
 }
 
 static bool has_extension(const char *path, const char *const *extensions)
@@ -62,55 +63,41 @@ static bool has_extension(const char *path, const char *const *extensions)
     return false;
 }
 
-/* Takes the next line, whichever of LF, CRLF and CR ends it. */
-static text_span take_line(text_span *rest)
+/* An object, or an array of objects or strings, with nothing else on the line where it ends. */
+static bool starts_as_json(text_span contents)
 {
-    text_span line = {rest->bytes, 0};
-    while (line.length < rest->length && line.bytes[line.length] != '\n' &&
-           line.bytes[line.length] != '\r')
-        line.length++;
-    size_t used = min_size(line.length + 1, rest->length);
-    if (used < rest->length && memcmp(line.bytes + line.length, "\r\n", 2) == 0)
-        used++;
-    *rest = (text_span){rest->bytes + used, rest->length - used};
-    return line;
+    text_cursor c = {contents.bytes, contents.bytes + contents.length};
+    char opening = scan_peek(&c);
+    if (opening != '{' && opening != '[')
+        return false;
+    text_cursor inside = {c.at + 1, c.end};
+    char first = scan_peek(&inside);
+    scan_value(&c);
+    return (first == '"' || (first == '{' && opening == '[')) &&
+           span_trim(cursor_take_line(&c)).length == 0;
 }
 
-static bool read_lines(arena *memory, const char *path, text_span rest, input_list *inputs,
-                       error *err)
+static bool read_contents(const sample_reader *r, text_span contents)
 {
-    bool is_json = has_extension(path, TEXTS("jsonl", "ndjson", "json"));
-    for (size_t number = 1; rest.length > 0 && !failed(err); number++) {
-        text_span line = take_line(&rest);
-        if (strspn(line.bytes, " \t") >= line.length)
-            continue;
-        text_input input = is_json ? parse_row(memory, path, number, line, err)
-                                   : (text_input){copy_span(memory, line.bytes, line.length, err)};
-        input.unit = "line";
-        input.number = number;
-        if (!array_push(memory, inputs, input))
-            return fail_memory(err);
-    }
-    return !failed(err);
+    if (contents.length > 0 && contents.bytes[contents.length - 1] == '\x1A')
+        contents.length--; /* the end of a file, to old Windows programs */
+    if (has_extension(r->path, TEXTS("json", "jsonl", "ndjson")) || starts_as_json(contents))
+        return json_rows_read(r, contents);
+    return table_read(r, contents, has_extension(r->path, TEXTS("csv", "tsv", "tab")));
 }
 
 bool inputs_load(arena *memory, const char *path, const text_columns *columns, input_list *inputs,
                  error *err)
 {
-    if (columns && (columns->text || columns->pair || columns->label || columns->wants_gold))
-        return fail(err, ERROR_UNSUPPORTED, "the columns and labels of %s cannot be read", path);
-    /* Read as plain lines, these would silently feed headers and labels to the model. */
-    if (has_extension(path, TEXTS("csv", "tsv", "npz", "parquet", "xlsx")))
-        return fail(err, ERROR_UNSUPPORTED,
-                    "%s is in a format that cannot be read\n"
-                    "Use JSON Lines (.jsonl) with a \"text\" in each row, or a text on each line.",
-                    path);
+    const text_columns usual = {0};
+    sample_reader r = {memory, path, columns ? columns : &usual, inputs, err};
     arena scratch = {0};
-    text_span whole = {0};
-    whole.bytes = file_load(&scratch, path, &whole.length, err);
-    if (whole.bytes)
-        whole.bytes = encoding_to_utf8(&scratch, path, whole.bytes, &whole.length, err);
-    bool ok = whole.bytes && read_lines(memory, path, whole, inputs, err);
+    text_span contents = {0};
+    contents.bytes = file_load(&scratch, path, &contents.length, err);
+    if (contents.bytes && check_is_text(path, contents, err))
+        contents.bytes =
+            encoding_guess_to_utf8(&scratch, path, contents.bytes, &contents.length, err);
+    bool ok = contents.bytes && !failed(err) && read_contents(&r, contents);
     arena_free(&scratch);
     return ok && (inputs->count > 0 || fail(err, ERROR_INPUT, "%s holds no texts", path));
 }

@@ -8,3 +8,7 @@
  * is an error that names `name` and the line, and gives NULL. */
 const char *encoding_to_utf8(arena *memory, const char *name, const char *bytes, size_t *size,
                              error *err);
+
+/* The same for a user's own texts, which may also be UTF-16 without a mark, or Windows-1252. */
+const char *encoding_guess_to_utf8(arena *memory, const char *name, const char *bytes, size_t *size,
+                                   error *err);
