@@ -1,21 +1,25 @@
 #include "measure/texts.h"
 
 /* Stable, so that every run makes the same batches. A counting sort, as lengths are bounded. */
-static bool sort_by_length(arena *memory, trial_texts *texts, error *err)
+static bool sort_by_length(arena *memory, input_list inputs, trial_texts *texts, error *err)
 {
     size_t longest = 0;
     for (size_t i = 0; i < texts->count; i++)
         longest = max_size(longest, texts->items[i].count);
     size_t *starts = arena_new(memory, size_t, longest + 2);
     token_list *sorted = arena_new(memory, token_list, texts->count);
-    if (!starts || !sorted)
+    texts->inputs = arena_new(memory, const text_input *, texts->count);
+    if (!starts || !sorted || !texts->inputs)
         return fail_memory(err);
     for (size_t i = 0; i < texts->count; i++)
         starts[texts->items[i].count + 1]++;
     for (size_t length = 1; length <= longest; length++)
         starts[length] += starts[length - 1];
-    for (size_t i = 0; i < texts->count; i++)
-        sorted[starts[texts->items[i].count]++] = texts->items[i];
+    for (size_t i = 0; i < texts->count; i++) {
+        size_t place = starts[texts->items[i].count]++;
+        sorted[place] = texts->items[i];
+        texts->inputs[place] = &inputs.items[i];
+    }
     texts->items = sorted;
     return true;
 }
@@ -45,7 +49,7 @@ bool trial_texts_tokenize(arena *memory, const text_model *m, input_list inputs,
             return false;
         mask_if_needed(m, texts->items[i]);
     }
-    return sort_by_length(memory, texts, err);
+    return sort_by_length(memory, inputs, texts, err);
 }
 
 /* Knuth's linear congruential generator; its high bits are good enough for ids. */

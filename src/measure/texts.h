@@ -7,9 +7,11 @@
 typedef struct trial_texts {
     token_list *items;
     size_t count;
+    const text_input **inputs; /* what each was made from; NULL for seeded ids */
 } trial_texts;
 
-/* Tokenized and cut to the model's length. There must be at least one. */
+/* Tokenized and cut to the model's length. There must be at least one. The result points into
+ * `inputs`, which must last as long. */
 bool trial_texts_tokenize(arena *memory, const text_model *m, input_list inputs, trial_texts *texts,
                           error *err);
 

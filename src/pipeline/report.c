@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "pipeline/changes.h"
 
 enum { DIGITS = 6 };
 
@@ -75,6 +76,7 @@ static void put_verification(json entry, const conversion *c, const graph_file *
     json_put_number(v, "padding_error_percent", 100 * f->trial.padding_error, DIGITS);
     json_put_number(v, "milliseconds_per_text", 1000 * f->trial.seconds_per_sample, 3);
     json_put_int(v, "threads", (int64_t)c->settings.threads);
+    changes_put(v, c, f);
 }
 
 static void put_file(json files, const conversion *c, const graph_file *f)

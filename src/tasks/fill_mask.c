@@ -43,6 +43,22 @@ static double agreement(const text_model *m, token_list tokens, const prediction
            theirs[argmax(a->outputs[0].items, width)] >= theirs[best.ids[best.count - 1]] - slack;
 }
 
+/* The first mask, which agreement judges. Where it hides a token of the text, that is named. */
+static void word_answer(const text_model *m, const contrast *c, buffer *out)
+{
+    const output_rows *logits = &c->own->outputs[0];
+    size_t best = argmax(logits->items, logits->width);
+    wording_token(out, m, (int32_t)best);
+    wording_probability(out, softmax_at(logits->items, logits->width, best));
+    size_t gap = 0;
+    while (gap < c->tokens.count && c->tokens.items[gap].id != m->mask_id)
+        gap++;
+    if (gap < c->tokens.count) {
+        buffer_printf(out, " for ");
+        wording_quote(out, c, gap, gap);
+    }
+}
+
 /* `ids` is the whole text, and `gap` its mask's place. Other masks stay visible in "sequence". */
 static void add_candidates(const text_model *m, const float *logits, int32_t *ids, size_t count,
                            size_t gap, bool only_mask, json list, answer *out)
@@ -104,5 +120,6 @@ const task task_fill_mask = {
     .samples = samples_general,
     .build_head = build_head,
     .agreement = agreement,
+    .word_answer = word_answer,
     .answer = answer_text,
 };

@@ -100,6 +100,18 @@ static double log_total(token_list tokens, const float *logits)
     return highest + log(sum);
 }
 
+/* Not widened to whole words, since two answers may differ only within one. */
+static void word_answer(const text_model *m, const contrast *c, buffer *out)
+{
+    (void)m;
+    const float *starts = starts_of(c->own);
+    const float *ends = ends_of(c->own);
+    span best = best_spans(c->tokens, starts, ends).items[0];
+    wording_quote(out, c, best.first, best.last);
+    wording_probability(
+        out, exp(best.logit - log_total(c->tokens, starts) - log_total(c->tokens, ends)));
+}
+
 static bool same_word(token_list tokens, size_t i, size_t other)
 {
     return in_passage(tokens, other) && tokens.items[other].word == tokens.items[i].word;
@@ -189,5 +201,6 @@ const task task_question_answering = {
     .samples = samples_questions,
     .build_head = build_head,
     .agreement = agreement,
+    .word_answer = word_answer,
     .answer = answer_question,
 };

@@ -5,6 +5,7 @@
 #include "data/samples.h"
 #include "tasks/answer.h"
 #include "tasks/predict.h"
+#include "tasks/wording.h"
 
 typedef struct task {
     const char *name;
@@ -26,6 +27,10 @@ typedef struct task {
      * plain numbers with no answer to agree on. */
     double (*agreement)(const text_model *m, token_list tokens, const prediction *a,
                         const prediction *b, float slack);
+
+    /* Says briefly, for people, what an answer is where it differs from another. A task without
+     * this has no answers to change, and its agreement, if any, is a cosine. */
+    void (*word_answer)(const text_model *m, const contrast *c, buffer *out);
 
     /* Fills `out`, whose arena and error are set. */
     bool (*answer)(const text_model *m, const request *asked, answer *out);

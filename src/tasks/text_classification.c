@@ -35,6 +35,29 @@ static double score_of(const text_model *m, const output_rows *logits, size_t in
     return m->scoring == SCORE_SIGMOID ? 1 / (1 + exp(-logit)) : logit;
 }
 
+static void word_class(const text_model *m, const output_rows *logits, size_t index, buffer *out)
+{
+    wording_label(out, m, index);
+    wording_probability(out, score_of(m, logits, index));
+}
+
+/* Of a multi-label head's classes, only those that are on in one answer and off in the other. */
+static void word_answer(const text_model *m, const contrast *c, buffer *out)
+{
+    const output_rows *logits = &c->own->outputs[0];
+    if (m->scoring == SCORE_SOFTMAX) {
+        word_class(m, logits, argmax(logits->items, logits->width), out);
+        return;
+    }
+    for (size_t i = 0, listed = 0; i < logits->width; i++) {
+        bool on = logits->items[i] > 0;
+        if (on == (c->other->outputs[0].items[i] > 0) || !wording_next(out, &listed))
+            continue;
+        buffer_printf(out, "%s", on ? "" : "not ");
+        word_class(m, logits, i, out);
+    }
+}
+
 static void put_class(json object, const finding *found)
 {
     json_put_string(object, "label", found->label);
@@ -82,5 +105,6 @@ const task task_text_classification = {
     .samples = samples_general,
     .build_head = build_head,
     .agreement = agreement,
+    .word_answer = word_answer,
     .answer = answer_text,
 };

@@ -17,6 +17,12 @@ static void build_head(builder *b, const encoder *e, value *hidden)
                  encoder_tag(b, e, "classifier", hidden, config_label_count(e->config)));
 }
 
+static bool starts_word(token_list tokens, size_t i)
+{
+    const token *t = &tokens.items[i];
+    return t->sequence >= 0 && (i == 0 || t[-1].word != t->word || t[-1].sequence != t->sequence);
+}
+
 /* A text's answer is the class of each word, which is its first piece's: training gives the other
  * pieces no label, so theirs are often close calls. */
 static double agreement(const text_model *m, token_list tokens, const prediction *a,
@@ -25,14 +31,32 @@ static double agreement(const text_model *m, token_list tokens, const prediction
     (void)m;
     size_t width = a->outputs[0].width;
     for (size_t i = 0; i < tokens.count; i++) {
-        const token *t = &tokens.items[i];
-        bool starts_word =
-            t->sequence >= 0 && (i == 0 || t[-1].word != t->word || t[-1].sequence != t->sequence);
-        if (starts_word && !same_class(a->outputs[0].items + i * width,
-                                       b->outputs[0].items + i * width, width, slack))
+        if (starts_word(tokens, i) && !same_class(a->outputs[0].items + i * width,
+                                                  b->outputs[0].items + i * width, width, slack))
             return 0;
     }
     return 1;
+}
+
+static void word_answer(const text_model *m, const contrast *c, buffer *out)
+{
+    size_t width = c->own->outputs[0].width;
+    for (size_t i = 0, listed = 0; i < c->tokens.count; i++) {
+        const float *row = c->own->outputs[0].items + i * width;
+        if (!starts_word(c->tokens, i) ||
+            same_class(row, c->other->outputs[0].items + i * width, width, 0) ||
+            !wording_next(out, &listed))
+            continue;
+        size_t last = i;
+        while (last + 1 < c->tokens.count && c->tokens.items[last + 1].sequence >= 0 &&
+               !starts_word(c->tokens, last + 1))
+            last++;
+        size_t best = argmax(row, width);
+        wording_quote(out, c, i, last);
+        buffer_printf(out, " ");
+        wording_label(out, m, best);
+        wording_probability(out, softmax_at(row, width, best));
+    }
 }
 
 /* Tags a window's tokens, but for `skip` at its start and `leave` at its end, which a neighbouring
@@ -135,5 +159,6 @@ const task task_token_classification = {
     .samples = samples_entities,
     .build_head = build_head,
     .agreement = agreement,
+    .word_answer = word_answer,
     .answer = answer_text,
 };
