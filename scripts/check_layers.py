@@ -19,7 +19,7 @@ ROWS = [
     ["nn", "passes"],
     ["models", "aten", "precision"],
     ["tasks"],
-    ["textio", "measure"],
+    ["textio", "measure", "page"],
     ["pipeline"],
     ["api"],
     ["cli"],

@@ -12,6 +12,7 @@ import tiny
 from graphs import FP32, INT8
 
 NAME = "distilbert-text-classification"
+REPORTS = "report.json", "report.html"
 
 
 def retrain(tensors):
@@ -38,7 +39,7 @@ def test_it_holds_graphs_side_files_and_a_tokenizer_json(convert, source):
     (source / "optimizer.pt").write_text("not needed")
     held = graphs.contents(out := convert("--quick"))
     copied = {k: v for k, v in graphs.contents(source).items() if k.endswith((".json", ".txt"))}
-    assert set(held) == {FP32, INT8, "report.json", "tokenizer.json", *copied}
+    assert set(held) == {FP32, INT8, *REPORTS, "tokenizer.json", *copied}
     assert all(held[name] == data for name, data in copied.items())
     made = tokenizers.Tokenizer.from_file(str(out / "tokenizer.json"))
     assert made.encode("a film").tokens == ["[CLS]", "a", "film", "[SEP]"]
@@ -113,7 +114,7 @@ def test_the_checkpoints_own_folder_keeps_its_files(onnxpress, source):
     onnxpress("convert", source, "-o", source, "--quick", "-p", "int8")
     onnxpress("convert", source, "-o", source, "-p", "fp32")
     after = graphs.contents(source)
-    assert set(after) - set(before) == {FP32, INT8, "report.json", "tokenizer.json"}
+    assert set(after) - set(before) == {FP32, INT8, *REPORTS, "tokenizer.json"}
     assert all(after[name] == data for name, data in before.items())
     assert onnxpress("run", source, "a film").stdout
 

@@ -4,6 +4,7 @@
 #include "checkpoint/adapter.h"
 #include "os/digest.h"
 #include "os/path.h"
+#include "page/page.h"
 #include "pipeline/produce.h"
 #include "pipeline/report.h"
 #include "json/write.h"
@@ -183,15 +184,37 @@ static bool remove_stale_files(const destination *d)
     return !failed(d->conversion->err);
 }
 
+/* The page only repeats the report, so another file of its name does not stop a conversion. */
+static bool has_room_for_page(const destination *d)
+{
+    conversion *c = d->conversion;
+    const char *path = path_join(c->memory, c->folder, PAGE_NAME);
+    if (!path)
+        return fail_memory(c->err);
+    if (!path_is_folder(path) && (!path_is_file(path) || page_is_ours(path)))
+        return true;
+    conversion_note(c, PAGE_NAME " is left as it is and does not describe this conversion: "
+                                 "onnxpress did not write it, or it was changed since");
+    return false;
+}
+
+static bool stage_reports(const destination *d, json report, bool with_page)
+{
+    error *err = d->conversion->err;
+    const char *data = staging_path(&d->staging, REPORT_NAME, err);
+    const char *page = staging_path(&d->staging, PAGE_NAME, err);
+    return data && page && json_save(report, data) && (!with_page || page_save(report, page, err));
+}
+
 /* In this order, a kill at any moment leaves no graph beside another checkpoint's files or report.
  * The report may then list graphs that are missing, which readers allow for. */
-static bool publish_side_files(const destination *d, json report)
+static bool publish_side_files(const destination *d, json report, bool with_page)
 {
     const conversion *c = d->conversion;
-    const char *staged = staging_path(&d->staging, REPORT_NAME, c->err);
-    bool ok = staged && json_save(report, staged) && remove_stale_files(d);
+    bool ok = stage_reports(d, report, with_page) && remove_stale_files(d);
     for (json_member m = json_first(d->side_files); ok && m.key; m = json_next(m))
         ok = staging_publish(&d->staging, m.key, m.key, c->err);
+    ok = ok && (!with_page || staging_publish(&d->staging, PAGE_NAME, PAGE_NAME, c->err));
     return ok && staging_publish(&d->staging, REPORT_NAME, REPORT_NAME, c->err);
 }
 
@@ -214,8 +237,9 @@ bool destination_publish(destination *d)
             c->files[i].verdict == REJECTED && !d->same_source && holds_good_graphs(d);
     for (graph_file *f = c->files; f < c->files + c->file_count; f++)
         f->published = f->wanted && (f->verdict == REJECTED || !c->kept_earlier);
+    bool with_page = !c->kept_earlier && has_room_for_page(d);
     json report = report_build(c, earlier_graphs(d, true), d->side_files);
-    bool ok = !failed(c->err) && (c->kept_earlier || publish_side_files(d, report));
+    bool ok = !failed(c->err) && (c->kept_earlier || publish_side_files(d, report, with_page));
     for (const graph_file *f = c->files; ok && f < c->files + c->file_count; f++)
         ok = !f->published || produce_publish(c, &d->staging, f);
     if (ok)
