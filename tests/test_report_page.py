@@ -340,7 +340,7 @@ def test_the_table_has_the_reports_figures(verified):
             assert numbers(error) == pytest.approx(expected, rel=0.05)
     assert not entries
     evidence = root.one("#evidence").text
-    assert f"run on {checked['samples']} samples (built-in samples)" in evidence
+    assert f"run on {checked['samples']} built-in samples" in evidence
     assert "not compared with the original model in PyTorch" in evidence
 
 

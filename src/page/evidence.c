@@ -5,8 +5,16 @@
 /* Completes "int8 and int4: ...", or gives NULL if it does not concern the file. */
 typedef const char *statement(html *h, const shown_file *f);
 
+static bool is_built_in(json run)
+{
+    return text_equal(field_text(run, "data"), "built-in samples");
+}
+
 static const char *samples_of(html *h, json run)
 {
+    if (is_built_in(run))
+        return html_format(h, "<b>%s</b>",
+                           html_counted(h, field_number(run, "samples"), "built-in sample"));
     return html_format(h, "<b>%s</b> (%s)", html_counted(h, field_number(run, "samples"), "sample"),
                        html_text(h, field(run, "data")));
 }
@@ -64,16 +72,19 @@ static void put_statements(html *h, const shown_report *r, statement *say)
 static void put_sample_caveat(html *h, const shown_report *r)
 {
     double fewest = NAN;
-    for (size_t i = 0; i < r->count; i++) {
-        if (!isnan(r->files[i].error))
-            fewest = fmin(fewest, field_number(r->files[i].verification, "samples"));
+    bool all_own = true;
+    for (const shown_file *f = r->files; f < r->files + r->count; f++) {
+        if (isnan(f->error))
+            continue;
+        fewest = fmin(fewest, field_number(f->verification, "samples"));
+        all_own &= !is_built_in(f->verification) && !field_is_true(f->verification, "synthetic");
     }
     if (!(fewest > 0))
         return;
     html_put(h,
-             "<li>A fault that strikes fewer than %s of such texts can slip through %s. "
-             "<code>--data</code> verifies on texts of your own.</li>\n",
-             html_percent(h, 100 * (1 - pow(0.05, 1 / fewest))), html_counted(h, fewest, "sample"));
+             "<li>A fault that strikes fewer than %s of such texts can slip through %s.%s</li>\n",
+             html_percent(h, 100 * (1 - pow(0.05, 1 / fewest))), html_counted(h, fewest, "sample"),
+             all_own ? "" : " <code>--data</code> verifies on texts of your own.");
     html_put(h, "<li>Error is the relative distance of a file’s outputs from fp32’s.</li>\n");
 }
 

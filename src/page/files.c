@@ -22,7 +22,7 @@ static void put_summary(html *h, const shown_report *r)
     const char *mood = untried > 0 ? "doubt" : "good";
     html_put(h, "<p id=\"summary\" class=\"%s\">", rejected > 0 ? "bad" : mood);
     if (untried == r->count)
-        html_put(h, "<b>Nothing was verified.</b> No file was checked, so one may give wrong "
+        html_put(h, "<b>Nothing was verified.</b> These files may give wrong "
                     "answers. Convert without <code>--quick</code> to check them.");
     else
         html_put(h, "<b>%zu of %s passed verification.</b>", verified,

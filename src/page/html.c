@@ -58,7 +58,7 @@ static const char *escape(html *h, const char *text, size_t length, bool with_br
             buffer_printf(out, "\\u%04x", (unsigned)code);
         else
             buffer_append(out, text + at, size);
-        if (with_breaks && (code == '.' || code == '/'))
+        if (with_breaks && (code == '.' || code == '/' || code == '_'))
             buffer_printf(out, "<wbr>");
         at += size ? size : 1;
     }

@@ -23,7 +23,7 @@ const char *html_escaped(html *h, const char *text);
 /* A string of the report, escaped and in a <bdi>, so that its direction cannot spread. */
 const char *html_text(html *h, json string);
 
-/* A module's name or a path, likewise, with places to break it after dots and slashes. */
+/* A module's name, likewise, with places to break it between its words. */
 const char *html_name(html *h, const char *name);
 
 /* Figures, the same in every locale. NaN gives an empty string. */

@@ -9,6 +9,9 @@ typedef struct box {
     double x, y, width, height;
 } box;
 
+/* The point of `b` that is nearest to the centre of `to`. */
+box box_nearest(box b, box to);
+
 typedef struct labelled_point {
     box dot;
     box label; /* the caller gives its size */

@@ -136,7 +136,7 @@ static void put_cosines(html *h, const shown_file *f)
     size_t listed = json_count(changes);
     open_table(h, f,
                html_format(h, "the %s furthest from fp32", html_counted(h, (double)listed, "text")),
-               listed, "<th>Text</th><th>Beside fp32</th>");
+               listed, "<th>Text</th><th>Likeness to fp32</th>");
     for (size_t i = 0; i < listed; i++) {
         html_put(h, "<tr>");
         put_sample(h, json_at(changes, i));

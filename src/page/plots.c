@@ -105,18 +105,12 @@ static void put_axes(html *h, const plot *p)
              HEIGHT - 5, p->bytes_per_unit == 1e6 ? "MB" : "kB");
 }
 
-static double nearest(double to, double centre, double size)
-{
-    return fmin(fmax(to, centre - size / 2), centre + size / 2);
-}
-
 /* Joins a label to its point if it had to move away. */
 static void put_leader(html *h, const labelled_point *at)
 {
-    double x = nearest(at->dot.x, at->label.x, at->label.width);
-    double y = nearest(at->dot.y, at->label.y, at->label.height);
-    if (hypot(x - at->dot.x, y - at->dot.y) > 2 * RADIUS)
-        put_line(h, "leader", at->dot.x, at->dot.y, x, y);
+    box edge = box_nearest(at->label, at->dot);
+    if (hypot(edge.x - at->dot.x, edge.y - at->dot.y) > 2 * RADIUS)
+        put_line(h, "leader", at->dot.x, at->dot.y, edge.x, edge.y);
 }
 
 static void put_point(html *h, const plot *p, const shown_file *f, const labelled_point *at)

@@ -32,7 +32,7 @@ const char *const page_style[] = {
 
     /* Cells clip, since a pile of combining marks can be of any height. */
     "table { width: 100%; border-collapse: collapse }",
-    "th, td { padding: .35rem .6rem; text-align: left; vertical-align: top; overflow: hidden }",
+    "th, td { padding: .35rem .6rem; text-align: left; vertical-align: baseline; overflow: hidden }",
     "thead th { overflow-wrap: normal }",
     "tbody tr { border-top: 1px solid var(--rule) }",
     "td small, th small { display: block }",
@@ -53,7 +53,7 @@ const char *const page_style[] = {
     "svg { display: block; width: 100%; font-size: 12px; fill: var(--quiet) }",
     ".grid { stroke: var(--rule) }",
     ".axis, .leader { stroke: var(--quiet) }",
-    ".grid, .axis { shape-rendering: crispEdges }",
+    ".grid, .axis { shape-rendering: crispEdges; vector-effect: non-scaling-stroke }",
     ".up { text-anchor: end; dominant-baseline: central }",
     ".across, .caption, .rank, .label { text-anchor: middle }",
     ".label { font-family: var(--mono); dominant-baseline: central; unicode-bidi: isolate }",
