@@ -134,7 +134,8 @@ bool column_name_is_known(const char *name, const text_columns *asked)
         if (column_names_match(name, pairs[i].pair))
             return true;
     }
-    return is_usual_text(name) || column_names_text(name, asked) || among(name, labels) ||
+    return is_usual_text(name) || column_names_text(name, asked) ||
+           column_names_match(name, asked->label) || among(name, labels) ||
            among(name, lesser_labels) || among(name, tags) || among(name, answers) ||
            among(name, indexes);
 }

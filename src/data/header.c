@@ -5,7 +5,7 @@
 
 #include "base/checked.h"
 
-enum { MOST_TITLE_ROWS = 12 };
+enum { MOST_TITLE_ROWS = 12, MOST_LONE_TITLES = 3, ROWS_SAMPLED = 100 };
 
 typedef struct header_search {
     arena *memory;
@@ -50,8 +50,39 @@ static bool next_row_fits(header_search *s, const table_header *h)
     return row.filled > 0 && row.fields.count >= h->names.count && row.width <= h->names.count;
 }
 
+static bool recurs_below(header_search *s, const table_header *h, size_t column)
+{
+    const char *name = h->names.items[column];
+    text_cursor c = h->body;
+    record row = {0};
+    for (size_t n = 0; n < ROWS_SAMPLED && record_next(s->memory, &c, h->dialect, &row, s->err);
+         n++) {
+        if (column < row.width && span_equals(row.fields.items[column].raw, name) &&
+            !record_equals(&row, h->names))
+            return true;
+    }
+    return false;
+}
+
+/* "How are you today,question" has one usual name too, but is a text and its label. */
+static bool looks_like_data(header_search *s, const table_header *h)
+{
+    for (size_t i = 0; i < h->names.count; i++) {
+        const char *name = h->names.items[i];
+        size_t words = 1;
+        for (const char *c = name; *c; c++)
+            words += *c == ' ';
+        bool is_number = name[0] != '\0' && name[strspn(name, "0123456789.-")] == '\0';
+        if (column_names_text(name, s->asked) ? recurs_below(s, h, i) : is_number || words > 3)
+            return true;
+    }
+    return false;
+}
+
+typedef enum rows_above { ABOVE_NONE, ABOVE_SHORTER, ABOVE_AS_FULL } rows_above;
+
 /* 0 unless a name is one for texts. A lone name scores least, since a title may be "Reviews". */
-static size_t judge(header_search *s, table_header *h, bool is_first)
+static size_t judge(header_search *s, table_header *h, rows_above above)
 {
     size_t known = 0;
     bool has_text = false;
@@ -62,10 +93,25 @@ static size_t judge(header_search *s, table_header *h, bool is_first)
     if (!has_text || h->names.count == 1)
         return has_text;
     bool fits = next_row_fits(s, h);
-    if (!is_first && !fits && known < 2)
+    bool is_named = s->asked->text && !columns_are_numbered(s->asked);
+    if (known < 2 && above != ABOVE_NONE && !fits)
         return 0;
-    h->convincing = known > 1 ? fits || is_first : fits && !h->dialect.spaced;
+    if (known < 2 && !is_named && (above == ABOVE_AS_FULL || looks_like_data(s, h)))
+        return 0;
+    h->convincing = known > 1 ? fits || above == ABOVE_NONE : fits && !h->dialect.spaced;
     return 1 + known;
+}
+
+static void consider(header_search *s, table_header h, rows_above above)
+{
+    size_t score = failed(s->err) ? 0 : judge(s, &h, above);
+    /* Names ignore punctuation, so "text,," is a lone name with any delimiter. */
+    bool splits_more = score > 0 && h.line == s->best.line && h.fields > s->best.fields;
+    if (score > s->best_score || (score == s->best_score && splits_more)) {
+        s->best = h;
+        s->best.recognised = true;
+        s->best_score = score;
+    }
 }
 
 static void search_with(header_search *s, text_cursor c, char delimiter)
@@ -77,15 +123,10 @@ static void search_with(header_search *s, text_cursor c, char delimiter)
     bool after_blank = false;
     while (seen <= MOST_TITLE_ROWS && record_next(s->memory, &c, d, &row, s->err)) {
         /* Rows above that are as full as this one are data, unless a gap sets them apart. */
-        if (row.filled > fullest || (row.filled > 0 && after_blank)) {
-            table_header h = header_of(s, &row, d, c);
-            size_t score = failed(s->err) ? 0 : judge(s, &h, seen == 0);
-            if (score > s->best_score) {
-                s->best = h;
-                s->best.recognised = true;
-                s->best_score = score;
-            }
-        }
+        if (row.filled > fullest)
+            consider(s, header_of(s, &row, d, c), seen == 0 ? ABOVE_NONE : ABOVE_SHORTER);
+        else if (row.filled > 0 && after_blank && (row.filled > 1 || seen <= MOST_LONE_TITLES))
+            consider(s, header_of(s, &row, d, c), ABOVE_AS_FULL);
         after_blank = row.filled == 0;
         seen += row.filled > 0;
         text_span first = row.fields.items[0].raw;
@@ -104,7 +145,7 @@ static void take_first_row(header_search *s, text_cursor start, const char *deli
         table_header h = {0};
         record row = {0};
         size_t score = 1;
-        for (size_t n = 0; n < 100 && record_next(s->memory, &c, d, &row, s->err); n++) {
+        for (size_t n = 0; n < ROWS_SAMPLED && record_next(s->memory, &c, d, &row, s->err); n++) {
             if (row.filled > 0 && h.fields == 0)
                 h = header_of(s, &row, d, start);
             score += h.fields > 1 && row.fields.count == h.fields;

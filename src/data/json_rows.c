@@ -315,8 +315,6 @@ bool json_rows_read(const sample_reader *r, text_span contents)
             parse(&j, &scratch, NULL, (text_cursor){contents.bytes, c.end}); /* for its error */
         else
             add_row(&j, value, "line", value.line);
-        if (first && *value.at == '[' && r->inputs->count == 0 && !alone)
-            error_set(r->err, ERROR_INPUT, "%s is not valid JSON, at line %zu", r->path, c.line);
         c.at += c.at < c.end && *c.at == ','; /* rows that were cut from an array */
     }
     arena_free(&scratch);

@@ -20,6 +20,8 @@ char scan_peek(text_cursor *c)
             advance(c);
         else if (c->end - c->at >= 3 && memcmp(c->at, "\xEF\xBB\xBF", 3) == 0)
             c->at += 3; /* of files that were joined end to end */
+        else if (c->end - c->at >= 2 && memcmp(c->at, "//", 2) == 0)
+            cursor_take_line(c);
         else
             return *c->at;
     }

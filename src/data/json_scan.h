@@ -4,7 +4,7 @@
 
 #include "data/records.h"
 
-/* Passes white space, and gives the next byte; 0 at the end. */
+/* Passes white space and comments, and gives the next byte; 0 at the end. */
 char scan_peek(text_cursor *c);
 
 /* Takes the next value, or all that may belong to a damaged one. */

@@ -24,6 +24,23 @@ text_span span_trim(text_span text)
     return text;
 }
 
+bool span_equals(text_span text, const char *wanted)
+{
+    if (text.length >= 3 && memcmp(text.bytes, "\xEF\xBB\xBF", 3) == 0)
+        text = (text_span){text.bytes + 3, text.length - 3};
+    text = span_trim(text);
+    return text.length == strlen(wanted) && memcmp(text.bytes, wanted, text.length) == 0;
+}
+
+bool record_equals(const record *row, string_list fields)
+{
+    for (size_t i = 0; i < fields.count; i++) {
+        if (i == row->fields.count || !span_equals(row->fields.items[i].raw, fields.items[i]))
+            return false;
+    }
+    return true;
+}
+
 static bool at_line_end(const text_cursor *c)
 {
     return c->at == c->end || *c->at == '\n' || *c->at == '\r';

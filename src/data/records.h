@@ -38,6 +38,12 @@ typedef struct record {
 /* Without spaces, no-break spaces, tabs and line ends at either end. */
 text_span span_trim(text_span text);
 
+/* Whether the text, trimmed and without a byte order mark, is exactly that. */
+bool span_equals(text_span text, const char *wanted);
+
+/* Whether the record starts with those fields, as span_equals sees them. */
+bool record_equals(const record *row, string_list fields);
+
 /* Takes the next line, whichever of LF, CRLF and CR ends it. */
 text_span cursor_take_line(text_cursor *c);
 

@@ -30,9 +30,11 @@ static bool is_missing(const row_cell *cell)
 
 static text_span read_text(const sample_reader *r, const sample_row *row, const row_cell *cell)
 {
-    if (is_missing(cell))
+    text_span text = cell->text.bytes ? copy_span(r, cell->text) : rows_copy_string(r, cell->value);
+    /* JSON's "" is a text, but none that a label could belong to. */
+    if (is_missing(cell) || (r->asked->wants_gold && text.length == 0))
         complain_of_lack(r, row, cell);
-    return cell->text.bytes ? copy_span(r, cell->text) : rows_copy_string(r, cell->value);
+    return text;
 }
 
 /* The cell's JSON value. A table holds lists and objects as pandas prints them: "['a', 'b']". */

@@ -38,6 +38,13 @@ static bool check_width(const table *t, const record *row, size_t first_count, e
     size_t count = row->fields.count;
     size_t wanted = h->recognised ? h->names.count : h->fields;
     const char *model = h->recognised ? "the header on line" : "line";
+    record_field first = row->fields.items[0];
+    text_span inner = span_trim(first.raw);
+    if (h->dialect.one_column && !first.quoted && memchr(inner.bytes, '\t', inner.length))
+        return fail(err, ERROR_INPUT,
+                    "%s, line %zu has a tab, but %s %zu has one column\nName every column, or put "
+                    "the text in quotation marks.",
+                    t->reader->path, row->line, model, h->line);
     if (count < wanted)
         return fail(err, ERROR_INPUT,
                     "%s, line %zu has %zu field%s, but %s %zu has %zu\nAdd what is missing, or put "
@@ -101,16 +108,7 @@ static bool settle_quoting(table *t)
 /* Files that were joined end to end hold their header more than once. */
 static bool repeats_header(const table *t, const record *row)
 {
-    string_list names = t->header.names;
-    for (size_t i = 0; i < names.count; i++) {
-        text_span field = span_trim(row->fields.items[i].raw);
-        if (field.length >= 3 && memcmp(field.bytes, "\xEF\xBB\xBF", 3) == 0)
-            field = (text_span){field.bytes + 3, field.length - 3};
-        if (field.length != strlen(names.items[i]) ||
-            memcmp(field.bytes, names.items[i], field.length) != 0)
-            return false;
-    }
-    return t->header.recognised && names.count > 1;
+    return t->header.recognised && t->header.names.count > 1 && record_equals(row, t->header.names);
 }
 
 static row_cell cell_at(const table *t, arena *memory, const record *row, size_t column)
@@ -182,8 +180,14 @@ static bool read_table(table *t)
                     where, h->names.items[0]);
     if (!h->recognised && numbered && !number_columns(t))
         return false;
-    return columns_choose(h->names, r->asked, where, &t->choice, r->err) && settle_quoting(t) &&
-           read_body(t);
+    if (!columns_choose(h->names, r->asked, where, &t->choice, r->err))
+        return false;
+    if (!h->recognised && !numbered)
+        return fail(r->err, ERROR_INPUT,
+                    "%s may be a header or a row of data\nName the column with --text-column. If "
+                    "the table has no header, give the column's number from 1.",
+                    where);
+    return settle_quoting(t) && read_body(t);
 }
 
 static bool read_lines(const sample_reader *r, text_span contents)
@@ -204,14 +208,20 @@ static bool read_lines(const sample_reader *r, text_span contents)
     return !failed(r->err);
 }
 
-/* Read as lines, such a file would feed its labels to the model. */
-static bool has_tabbed_columns(const table *t)
+/* Of a file whose name does not say. Read as lines, a table would feed its labels to the model. The
+ * names that were asked for may be meant for another file of the same command. */
+static bool looks_like_table(const table *t)
 {
-    if (t->header.recognised || t->header.dialect.delimiter != '\t' || t->header.names.count < 2 ||
-        t->header.names.items[0][0] == '\0')
+    const table_header *h = &t->header;
+    const text_columns *asked = t->reader->asked;
+    if (h->convincing || (h->recognised && asked->text))
+        return true;
+    bool tabbed = h->dialect.delimiter == '\t';
+    if (h->recognised || h->names.count < 2 || h->names.items[0][0] == '\0' ||
+        !(tabbed || asked->text))
         return false;
-    survey s = survey_body(t, (dialect){'\t'});
-    return s.rows > 1 && s.bad_line == 0;
+    survey s = survey_body(t, h->dialect);
+    return columns_are_numbered(asked) || (s.rows > 1 && s.bad_line == 0);
 }
 
 bool table_read(const sample_reader *r, text_span contents, bool named_table)
@@ -219,10 +229,8 @@ bool table_read(const sample_reader *r, text_span contents, bool named_table)
     arena scratch = {0};
     table t = {r, &scratch};
     bool ok = header_find(&scratch, contents, r->asked, &t.header, r->err);
-    bool is_table =
-        named_table || r->asked->text || r->asked->pair || r->asked->label || t.header.convincing;
     if (ok && t.header.fields > 0)
-        ok = is_table || has_tabbed_columns(&t) ? read_table(&t) : read_lines(r, contents);
+        ok = named_table || looks_like_table(&t) ? read_table(&t) : read_lines(r, contents);
     arena_free(&scratch);
     return ok;
 }
