@@ -20,7 +20,8 @@ from graphs import FP32, INT8
 
 NAME = "bert-text-classification"
 INT4 = "onnx/model_int4.onnx"
-LENIENT = "--min-agreement", "0", "--max-error", "1000"
+# Answers change most in a file that is neither calibrated nor repaired.
+LENIENT = "--no-calibrate", "--min-agreement", "0", "--max-error", "1000"
 MARKUP = "</title></style><script>alert(1)</script><img src=x onerror=alert(2)>\"'&amp;-->"
 WORDS = "a good film the old bridge by river they have been to market unbelievably"
 
@@ -218,7 +219,7 @@ def test_changed_labels_of_a_multi_label_head(onnxpress, checkpoint, tmp_path):
 
 def test_changed_tags_are_listed_up_to_a_cap(onnxpress, checkpoint, tmp_path):
     source = checkpoint("bert-token-classification")
-    trial = Trial(onnxpress, source, tmp_path, [(text, None) for text in seeded_texts(400)])
+    trial = Trial(onnxpress, source, tmp_path, [(text, None) for text in seeded_texts(200)])
     labels = labels_of(source)
 
     def word(row, encoding, own, other):
@@ -233,7 +234,7 @@ def test_changed_tags_are_listed_up_to_a_cap(onnxpress, checkpoint, tmp_path):
     count = trial.checked["changed_answer_count"]
     assert count > 50
     summary = page(trial.out).one("#answers").one("summary").text
-    assert summary == f"int4: {count} of 400 answers changed; these are the 50 shortest"
+    assert summary == f"int4: {count} of 200 answers changed; these are the 50 shortest"
 
 
 def test_changed_spans(onnxpress, checkpoint, tmp_path):
