@@ -49,12 +49,14 @@ typedef struct oxp_error {
 } oxp_error;
 
 typedef enum oxp_step {
-    OXP_STEP_DOWNLOAD = 0, /* counts bytes */
-    OXP_STEP_WRITE = 1,    /* counts bytes */
-    OXP_STEP_VERIFY = 2,   /* counts samples */
-    OXP_STEP_DETAIL = 3,   /* the subject is a line for a verbose log */
-    OXP_STEP_WARNING = 4,  /* the subject is a line that the user should see */
-    OXP_STEP_CALIBRATE = 5 /* counts samples */
+    OXP_STEP_DOWNLOAD = 0,  /* counts bytes */
+    OXP_STEP_WRITE = 1,     /* counts bytes */
+    OXP_STEP_VERIFY = 2,    /* counts samples */
+    OXP_STEP_DETAIL = 3,    /* the subject is a line for a verbose log */
+    OXP_STEP_WARNING = 4,   /* the subject is a line that the user should see */
+    OXP_STEP_CALIBRATE = 5, /* counts samples */
+    OXP_STEP_EVALUATE = 6,  /* counts rows */
+    OXP_STEP_RESAMPLE = 7   /* counts the draws of a bootstrap */
 } oxp_step;
 
 typedef struct oxp_progress {
@@ -375,6 +377,77 @@ OXP_API const oxp_comparison_summary *oxp_comparison_about(const oxp_comparison 
 OXP_API const oxp_difference *oxp_comparison_output(const oxp_comparison *result, size_t index);
 OXP_API const char *oxp_comparison_json(const oxp_comparison *result);
 OXP_API void oxp_comparison_free(oxp_comparison *result);
+
+/* Evaluating on labelled data */
+
+/* What a label that is a number means. It matters only if the model's labels are numbers too. */
+typedef enum oxp_label_numbers {
+    OXP_LABEL_NUMBERS_DEFAULT = 0, /* whichever fits the file; an error if both do, and differ */
+    OXP_LABEL_NUMBERS_NAMES = 1,
+    OXP_LABEL_NUMBERS_IDS = 2
+} oxp_label_numbers;
+
+typedef struct oxp_eval_options {
+    size_t size;
+    const char *precisions; /* a folder's files beside its most exact, by commas; NULL for all */
+    const char *task;       /* NULL for the one that it was converted for */
+    const char *text_column, *pair_column, *label_column; /* see oxp_samples_options */
+    oxp_label_numbers label_numbers;
+    oxp_no_answer no_answer; /* by default also allowed if some question has none */
+    int batch_size;          /* 0 to suit the rows' lengths */
+    int threads;             /* 0 for all cores */
+    oxp_progress_callback progress;
+    void *user;
+} oxp_eval_options;
+
+typedef struct oxp_evaluation_summary {
+    const char *task;
+    size_t rows;
+    size_t file_count; /* the first file is the reference for the others */
+} oxp_evaluation_summary;
+
+typedef struct oxp_evaluated_file {
+    const char *path;      /* inside the folder; or the target, if that is a file */
+    const char *precision; /* NULL if the target is a file */
+    size_t changed;        /* rows whose answer is not the reference's */
+} oxp_evaluated_file;
+
+/* In points, of which 100 are perfect. What is not defined, or does not apply, is NaN. */
+typedef struct oxp_score {
+    const char *metric; /* "binary_f1" */
+    const char *title;  /* "F1 of POSITIVE" */
+    double value;
+    double difference, low, high; /* from the reference, and its 95% confidence interval */
+} oxp_score;
+
+typedef struct oxp_change {
+    size_t index;     /* among the rows, from 0 */
+    const char *unit; /* "line", "row" or "question" */
+    size_t number;    /* of that in the file, from 1 */
+    oxp_text text, pair;
+    const char *gold, *reference_answer, *answer; /* worded for people */
+} oxp_change;
+
+typedef struct oxp_evaluation oxp_evaluation;
+
+OXP_API void oxp_eval_options_init(oxp_eval_options *options, size_t size);
+
+/* `target` is a converted folder or an .onnx file, and `data` a file of samples with labels. A low
+ * score is no error. */
+OXP_API oxp_status oxp_eval(const char *target, const char *data, const oxp_eval_options *options,
+                            oxp_evaluation **result, oxp_error *failure);
+OXP_API const oxp_evaluation_summary *oxp_evaluation_about(const oxp_evaluation *result);
+
+/* `which` numbers the files. Each gives NULL past the last. Notes say how to read the figures. */
+OXP_API const oxp_evaluated_file *oxp_evaluation_file(const oxp_evaluation *result, size_t which);
+OXP_API const oxp_score *oxp_evaluation_score(const oxp_evaluation *result, size_t which,
+                                              size_t index);
+OXP_API const oxp_change *oxp_evaluation_change(const oxp_evaluation *result, size_t which,
+                                                size_t index);
+OXP_API const char *oxp_evaluation_note(const oxp_evaluation *result, size_t index);
+
+OXP_API const char *oxp_evaluation_json(oxp_evaluation *result); /* NULL if memory runs out */
+OXP_API void oxp_evaluation_free(oxp_evaluation *result);
 
 /* Tokenizing */
 

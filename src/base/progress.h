@@ -12,6 +12,8 @@ typedef enum progress_step {
     PROGRESS_DETAIL,    /* the subject is a line for a verbose log */
     PROGRESS_WARNING,   /* the subject is a line that the user should see */
     PROGRESS_CALIBRATE, /* counts samples */
+    PROGRESS_EVALUATE,  /* counts rows */
+    PROGRESS_RESAMPLE,  /* counts the draws of a bootstrap */
 } progress_step;
 
 /* The callback returns false to cancel. It runs only on the thread that started the work. */

@@ -69,8 +69,14 @@ static void describe_amount(const display *d, const oxp_progress *p, char *out, 
 static void draw_bar(display *d, const oxp_progress *p)
 {
     enum { CELLS = 20 };
-    static const char *const verbs[] = {"downloading", "writing",
-                                        "verifying", [OXP_STEP_CALIBRATE] = "calibrating"};
+    static const char *const verbs[] = {
+        "downloading",
+        "writing",
+        "verifying",
+        [OXP_STEP_CALIBRATE] = "calibrating",
+        [OXP_STEP_EVALUATE] = "evaluating",
+        [OXP_STEP_RESAMPLE] = "resampling",
+    };
     char cells[CELLS + 1] = {0};
     for (uint64_t i = 0; i < CELLS; i++)
         cells[i] = p->total > 0 && (i + 1) * p->total <= p->done * CELLS ? '#' : '-';

@@ -1,5 +1,7 @@
 #include "pipeline/load.h"
 
+#include "base/list.h"
+#include "base/text.h"
 #include "checkpoint/config.h"
 #include "os/path.h"
 #include "pipeline/report.h"
@@ -108,20 +110,85 @@ const session *load_session(arena *memory, const char *path, const load_settings
     return s;
 }
 
-bool load_text_model(text_model *m, arena *memory, const load_settings *settings, error *err)
+static bool add_choice(source *s, const precision *p, const char *path, graph_choices *graphs)
 {
-    const char *path = load_graph_path(memory, settings, err);
-    if (!path)
+    const char *nested = path_join(s->memory, GRAPH_FOLDER, p->file_name);
+    graph_choice choice = {path, nested && source_find(s, nested) ? nested : p->file_name, p->name};
+    return (nested && array_push(s->memory, graphs, choice)) || fail_memory(s->err);
+}
+
+static bool choose_graphs(source *s, const char *list, graph_choices *graphs)
+{
+    string_list wanted = {0};
+    if (!list_parse(s->memory, list, &wanted, s->err) || !choose_graph(s, NULL))
         return false;
+    for (size_t i = 0; i < wanted.count; i++) {
+        if (!text_equal(wanted.items[i], "all") && !choose_graph(s, wanted.items[i]))
+            return false;
+    }
+    bool all = wanted.count == 0 || list_has(wanted, "all");
+    for (size_t i = 0; precision_at(i); i++) {
+        const precision *p = precision_at(i);
+        bool suits = all || graphs->count == 0 || list_has(wanted, p->name);
+        const char *path = suits ? find_precision(s, p) : NULL;
+        if (path && !add_choice(s, p, path, graphs))
+            return false;
+    }
+    return !failed(s->err);
+}
+
+bool load_graph_choices(arena *memory, const load_settings *settings, graph_choices *graphs,
+                        error *err)
+{
+    if (path_is_folder(settings->target)) {
+        source *s = source_open(memory, settings->target, NULL, err);
+        return s && choose_graphs(s, settings->precision, graphs);
+    }
+    if (!load_graph_path(memory, settings, err))
+        return false;
+    const char *path = arena_strdup(memory, settings->target);
+    return (path && array_push(memory, graphs, (graph_choice){path, path})) || fail_memory(err);
+}
+
+bool load_target_description(text_model *m, arena *memory, const load_settings *settings,
+                             error *err)
+{
     const char *target = settings->target;
     const char *folder = path_is_file(target) ? folder_of_graph(memory, target, err) : target;
     source *s = folder ? source_open(memory, folder, NULL, err) : NULL;
-    if (!s || !load_description(m, s, NULL, settings->task))
-        return false;
+    return s && load_description(m, s, NULL, settings->task);
+}
+
+bool load_target_labels(text_model *m, arena *memory, const load_settings *settings, error *err)
+{
+    error ignored = {0}; /* there need be no config, and report.json may be someone else's */
+    const char *target = settings->target;
+    const char *folder = path_is_file(target) ? folder_of_graph(memory, target, &ignored) : target;
+    source *s = folder ? source_open(memory, folder, NULL, err) : NULL;
+    if (!s || !source_find(s, "config.json"))
+        return !failed(err);
+    json config = config_load(s);
+    json report = report_load(memory, s->folder, &ignored);
+    if (!settings->task && !json_present(report) && !task_of_config(config))
+        return !failed(err);
+    m->task = choose_task(config, report, settings->task, err);
+    return m->task && text_model_describe_labels(m, s, config);
+}
+
+bool load_graph(text_model *m, arena *memory, const char *path, const load_settings *settings,
+                error *err)
+{
     error ignored = {0}; /* a graph that only ONNX Runtime can read is no obstacle */
     text_model_set_graph(m, onnx_read(memory, path, &ignored));
     m->session = load_session(memory, path, settings, err);
     return m->session != NULL;
+}
+
+bool load_text_model(text_model *m, arena *memory, const load_settings *settings, error *err)
+{
+    const char *path = load_graph_path(memory, settings, err);
+    return path && load_target_description(m, memory, settings, err) &&
+           load_graph(m, memory, path, settings, err);
 }
 
 const tokenizer *load_tokenizer(arena *memory, const char *name, const progress *listener,

@@ -15,12 +15,34 @@ typedef struct load_settings {
 /* The file that the target and the precision name. NULL on failure. */
 const char *load_graph_path(arena *memory, const load_settings *settings, error *err);
 
+typedef struct graph_choice {
+    const char *path;
+    const char *name;      /* for people: inside the folder, if the target is one */
+    const char *precision; /* NULL if the target is a file */
+} graph_choice;
+
+typedef ARRAY(graph_choice) graph_choices;
+
+/* A folder's most exact file, and then the others that `precision` lists: all, if it is NULL. */
+bool load_graph_choices(arena *memory, const load_settings *settings, graph_choices *graphs,
+                        error *err);
+
 /* Finds ONNX Runtime too. Released with `memory`; NULL on failure. */
 const session *load_session(arena *memory, const char *path, const load_settings *settings,
                             error *err);
 
 /* The model lives in `memory`. */
 bool load_text_model(text_model *m, arena *memory, const load_settings *settings, error *err);
+
+/* Its two halves, for several files of one model. */
+bool load_target_description(text_model *m, arena *memory, const load_settings *settings,
+                             error *err);
+bool load_graph(text_model *m, arena *memory, const char *path, const load_settings *settings,
+                error *err);
+
+/* Only the task and the labels, for a model of any family. Leaves `m` alone if nothing names the
+ * task. */
+bool load_target_labels(text_model *m, arena *memory, const load_settings *settings, error *err);
 
 /* What a folder's config.json and report.json say: all of the model but its graph and session.
  * With NULL for `words`, the tokenizer is loaded; `wanted_task` may be NULL too. Errors go to the

@@ -67,8 +67,7 @@ static text_span prepared(const text_model *m, arena *memory, text_span text)
     return m->lower_case && text.bytes ? text_lowered(memory, text) : text;
 }
 
-bool answer_predict(const text_model *m, text_input input, answer *out, token_list *tokens,
-                    prediction *p)
+bool answer_encode(const text_model *m, text_input input, answer *out, token_list *tokens)
 {
     input.text = prepared(m, out->memory, input.text);
     if (!input.text.bytes)
@@ -78,10 +77,24 @@ bool answer_predict(const text_model *m, text_input input, answer *out, token_li
         return false;
     bool too_long = tokens->count > longest;
     out->truncated |= too_long;
-    if (too_long && !tokenizer_encode(m->tokenizer, out->memory, input.text, input.pair, longest,
-                                      tokens, out->err))
-        return false;
-    return predict(m, out->memory, tokens, 1, 0, p, out->err);
+    return !too_long || tokenizer_encode(m->tokenizer, out->memory, input.text, input.pair, longest,
+                                         tokens, out->err);
+}
+
+bool answer_predict(const text_model *m, text_input input, answer *out, token_list *tokens,
+                    prediction *p)
+{
+    return answer_encode(m, input, out, tokens) &&
+           predict(m, out->memory, tokens, 1, 0, p, out->err);
+}
+
+const prediction *answer_predict_windows(const text_model *m, window_list windows, answer *out)
+{
+    prediction *all = arena_new(out->memory, prediction, windows.count);
+    bool ok = all || fail_memory(out->err);
+    for (size_t i = 0; ok && i < windows.count; i++)
+        ok = predict(m, out->memory, &windows.items[i], 1, 0, &all[i], out->err);
+    return ok ? all : NULL;
 }
 
 const output_rows *answer_output(answer *out, const prediction *p, const char *name,

@@ -4,8 +4,6 @@
 #include "tasks/sentence_modules.h"
 #include "tasks/task.h"
 
-enum { MOST_LABELS = 1 << 24 };
-
 static void limit_length(text_model *m, int64_t length)
 {
     if (length > 0 && length < m->limits.length)
@@ -58,13 +56,8 @@ void text_model_set_graph(text_model *m, const model *g)
         limit_length(m, shape_from_end(&g->graph->inputs.items[0]->shape, -1).size);
 }
 
-bool text_model_describe(text_model *m, source *s, json config, const family *f, const task *job,
-                         const tokenizer *words)
+bool text_model_describe_labels(text_model *m, source *s, json config)
 {
-    *m = (text_model){.task = job, .tokenizer = words, .limits = f->limits(config)};
-    m->mask_id = words && tokenizer_mask_id(words) > 0 ? tokenizer_mask_id(words) : 0;
-    m->may_decline = names_squad2(json_get(config, "_name_or_path")) ||
-                     names_squad2(json_get(config, "finetuning_task"));
     if (!read_labels(m, s, config))
         return false;
 
@@ -74,7 +67,18 @@ bool text_model_describe(text_model *m, source *s, json config, const family *f,
         m->scoring = SCORE_RAW;
     else if (m->multi_label || m->labels.count == 1)
         m->scoring = SCORE_SIGMOID;
+    return !failed(s->err);
+}
 
+bool text_model_describe(text_model *m, source *s, json config, const family *f, const task *job,
+                         const tokenizer *words)
+{
+    *m = (text_model){.task = job, .tokenizer = words, .limits = f->limits(config)};
+    m->mask_id = words && tokenizer_mask_id(words) > 0 ? tokenizer_mask_id(words) : 0;
+    m->may_decline = names_squad2(json_get(config, "_name_or_path")) ||
+                     names_squad2(json_get(config, "finetuning_task"));
+    if (!text_model_describe_labels(m, s, config))
+        return false;
     int64_t length = words ? (int64_t)tokenizer_max_length(words) : 0;
     limit_length(m,
                  job == &task_feature_extraction ? read_sentence_settings(m, s, length) : length);

@@ -28,6 +28,11 @@ typedef struct text_model {
 bool text_model_describe(text_model *m, source *s, json config, const family *f,
                          const struct task *job, const tokenizer *words);
 
+enum { MOST_LABELS = 1 << 24 };
+
+/* Of that, only the labels and how they are scored. */
+bool text_model_describe_labels(text_model *m, source *s, json config);
+
 /* No config says whether a model was trained on SQuAD 2, but the names of such models do. */
 bool names_squad2(json name);
 

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "build/ops.h"
 #include "tasks/task.h"
+#include "tasks/windows.h"
 
 /* The pipeline's defaults. */
 enum { LONGEST_WINDOW = 384, LONGEST_OVERLAP = 128, LONGEST_ANSWER = 15, CANDIDATES = 12 };
@@ -137,14 +138,11 @@ static bool add_candidate(search *all, text_span passage, token_list tokens, spa
     return (added.lowered && array_push(out->memory, &all->found, added)) || fail_memory(out->err);
 }
 
-static bool search_window(const text_model *m, text_span passage, token_list tokens, search *all,
+static bool search_window(text_span passage, token_list tokens, const prediction *p, search *all,
                           answer *out)
 {
-    prediction p = {0};
-    if (!predict(m, out->memory, &tokens, 1, 0, &p, out->err))
-        return false;
-    const output_rows *starts = answer_output(out, &p, "start_logits", 0, 1);
-    const output_rows *ends = answer_output(out, &p, "end_logits", 1, 1);
+    const output_rows *starts = answer_output(out, p, "start_logits", 0, 1);
+    const output_rows *ends = answer_output(out, p, "end_logits", 1, 1);
     if (!starts || !ends || starts->rows != tokens.count || ends->rows != tokens.count)
         return fail(out->err, ERROR_INPUT, "the model does not answer questions");
     double total = log_total(tokens, starts->items) + log_total(tokens, ends->items);
@@ -158,17 +156,21 @@ static bool search_window(const text_model *m, text_span passage, token_list tok
     return true;
 }
 
-static bool answer_question(const text_model *m, const request *asked, answer *out)
+bool question_windows(const text_model *m, arena *memory, text_input input, window_list *windows,
+                      error *err)
+{
+    size_t length = min_size((size_t)m->limits.length, LONGEST_WINDOW);
+    return tokenizer_encode_windows(m->tokenizer, memory, input.text, input.pair, length,
+                                    min_size(length / 2, LONGEST_OVERLAP), windows, err);
+}
+
+bool question_read(const text_model *m, const request *asked, window_list windows,
+                   const prediction *predictions, answer *out)
 {
     text_input input = asked->input;
-    size_t length = min_size((size_t)m->limits.length, LONGEST_WINDOW);
-    window_list windows = {0};
-    if (!tokenizer_encode_windows(m->tokenizer, out->memory, input.text, input.pair, length,
-                                  min_size(length / 2, LONGEST_OVERLAP), &windows, out->err))
-        return false;
     search all = {.no_answer = 1};
     for (size_t i = 0; i < windows.count; i++) {
-        if (!search_window(m, input.pair, windows.items[i], &all, out))
+        if (!search_window(input.pair, windows.items[i], &predictions[i], &all, out))
             return false;
     }
     if (all.found.count == 0)
@@ -190,6 +192,15 @@ static bool answer_question(const text_model *m, const request *asked, answer *o
     json_put_int(out->json, "start", (int64_t)found.start);
     json_put_int(out->json, "end", (int64_t)found.end);
     return answer_add(out, found) && !failed(out->err);
+}
+
+static bool answer_question(const text_model *m, const request *asked, answer *out)
+{
+    window_list windows = {0};
+    if (!question_windows(m, out->memory, asked->input, &windows, out->err))
+        return false;
+    const prediction *predictions = answer_predict_windows(m, windows, out);
+    return predictions && question_read(m, asked, windows, predictions, out);
 }
 
 const task task_question_answering = {

@@ -2,14 +2,7 @@
 #include "base/text.h"
 #include "checkpoint/config.h"
 #include "tasks/task.h"
-
-typedef struct tagged {
-    size_t from, to; /* bytes */
-    const char *label;
-    double score;
-} tagged;
-
-typedef ARRAY(tagged) tagged_list;
+#include "tasks/windows.h"
 
 static void build_head(builder *b, const encoder *e, value *hidden)
 {
@@ -61,13 +54,10 @@ static void word_answer(const text_model *m, const contrast *c, buffer *out)
 
 /* Tags a window's tokens, but for `skip` at its start and `leave` at its end, which a neighbouring
  * window sees with more context. */
-static bool tag_window(const text_model *m, token_list window, size_t skip, size_t leave,
-                       tagged_list *tags, answer *out)
+static bool tag_window(const text_model *m, token_list window, const prediction *p, size_t skip,
+                       size_t leave, tagged_list *tags, answer *out)
 {
-    prediction p = {0};
-    const output_rows *logits = predict(m, out->memory, &window, 1, 0, &p, out->err)
-                                    ? answer_output(out, &p, "logits", 0, m->labels.count)
-                                    : NULL;
+    const output_rows *logits = answer_output(out, p, "logits", 0, m->labels.count);
     if (!logits)
         return false;
     if (logits->rows != window.count)
@@ -78,7 +68,8 @@ static bool tag_window(const text_model *m, token_list window, size_t skip, size
             continue;
         const float *row = logits->items + i * logits->width;
         size_t best = argmax(row, logits->width);
-        tagged tag = {t->from, t->to, m->labels.items[best], softmax_at(row, logits->width, best)};
+        tagged tag = {t->from, t->to, m->labels.items[best], softmax_at(row, logits->width, best),
+                      best};
         if (!array_push(out->memory, tags, tag))
             return fail_memory(out->err);
     }
@@ -86,19 +77,56 @@ static bool tag_window(const text_model *m, token_list window, size_t skip, size
     return true;
 }
 
-static bool tag_text(const text_model *m, text_span text, tagged_list *tags, answer *out)
+static size_t margin_of(const text_model *m)
 {
-    size_t margin = min_size((size_t)m->limits.length / 8, 64);
-    window_list windows = {0};
-    if (!tokenizer_encode_windows(m->tokenizer, out->memory, text, (text_span){0},
-                                  (size_t)m->limits.length, 2 * margin, &windows, out->err))
+    return min_size((size_t)m->limits.length / 8, 64);
+}
+
+static size_t start_of(token_list window)
+{
+    for (size_t i = 0; i < window.count; i++) {
+        if (window.items[i].sequence == 0)
+            return window.items[i].from;
+    }
+    return 0;
+}
+
+bool tagging_windows(const text_model *m, arena *memory, text_span text, window_list *windows,
+                     error *err)
+{
+    if (!tokenizer_encode_windows(m->tokenizer, memory, text, (text_span){0},
+                                  (size_t)m->limits.length, 2 * margin_of(m), windows, err))
         return false;
+    /* A tokenizer that truncates on the left gives them from the end. */
+    token_list *first = windows->items;
+    token_list *last = first + windows->count - 1;
+    for (bool backwards = start_of(*first) > start_of(*last); backwards && first < last;) {
+        token_list moved = *first;
+        *first++ = *last;
+        *last-- = moved;
+    }
+    return true;
+}
+
+bool tagging_read(const text_model *m, window_list windows, const prediction *predictions,
+                  tagged_list *tags, answer *out)
+{
+    size_t margin = margin_of(m);
     for (size_t i = 0; i < windows.count; i++) {
-        if (!tag_window(m, windows.items[i], i > 0 ? margin : 0, i + 1 < windows.count ? margin : 0,
-                        tags, out))
+        if (!tag_window(m, windows.items[i], &predictions[i], i > 0 ? margin : 0,
+                        i + 1 < windows.count ? margin : 0, tags, out))
             return false;
     }
     return true;
+}
+
+static bool tag_text(const text_model *m, text_span text, tagged_list *tags, answer *out)
+{
+    window_list windows = {0};
+    if (!tagging_windows(m, out->memory, text, &windows, out->err))
+        return false;
+    const prediction *predictions = answer_predict_windows(m, windows, out);
+    return predictions && tagging_read(m, windows, predictions, tags, out);
 }
 
 static const char *without_prefix(const char *label)
