@@ -119,6 +119,9 @@ typedef struct oxp_convert_options {
     int least_opset;    /* an older file is upgraded to it; 0 for no more than is needed */
     const char *shapes; /* of seeded inputs: "x=2x128,y=2" */
     const char *text_column, *pair_column, *label_column; /* see oxp_samples_options */
+    const char *calibration; /* a file of samples to calibrate on; NULL for the built-in ones */
+    /* For static's ranges: "least-error", which NULL means, "min-max" or "percentile". */
+    const char *calibration_method;
 } oxp_convert_options;
 
 typedef enum oxp_verdict { OXP_NOT_VERIFIED = 0, OXP_VERIFIED = 1, OXP_REJECTED = 2 } oxp_verdict;

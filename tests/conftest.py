@@ -57,7 +57,8 @@ class Program:
         result.stderr = result.stderr.decode(errors="backslashreplace")
         details = f"{shlex.join(command)}\n{result.stderr}"
         assert not SANITIZER_REPORT.search(result.stderr), f"sanitizer report from {details}"
-        assert result.returncode == status, f"status {result.returncode} from {details}"
+        allowed = status if isinstance(status, set) else {status}
+        assert result.returncode in allowed, f"status {result.returncode} from {details}"
         return result
 
 

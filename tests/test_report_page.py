@@ -124,7 +124,7 @@ class Trial:
     def __init__(self, onnxpress, source, folder, rows):
         data, self.out = folder / "rows.jsonl", folder / "out"
         data.write_text("\n".join(json.dumps({"text": a, "text_pair": b}) for a, b in rows))
-        onnxpress("convert", source, "-o", self.out, "-p", "fp32,int4", "--data", data, *LENIENT)
+        onnxpress("convert", source, "-o", self.out, "-p", "fp32,int4", "--data", data, "--no-calibrate", *LENIENT)
         self.checked = graphs.entries(self.out)[INT4]["verification"]
         self.tokenizer = tokenizers.Tokenizer.from_file(str(self.out / "tokenizer.json"))
         self.tokenizer.enable_padding()

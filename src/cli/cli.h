@@ -15,7 +15,7 @@ typedef struct option {
     const char *help;
 } option;
 
-enum { MOST_VALUES = 2, MOST_SHARED = 4 };
+enum { MOST_VALUES = 2, MOST_SHARED = 5 };
 
 typedef struct given_option {
     const option *option;
@@ -63,7 +63,7 @@ bool option_either(const arguments *args, const char *name, const char *first, c
 bool option_threads(const arguments *args, int *threads);
 
 /* verification.c. Reading also takes --output, --external-data and --threads. */
-extern const option verification_options[];
+extern const option calibration_options[], verification_options[];
 bool verification_read_options(const arguments *args, oxp_convert_options *o);
 void print_whereabouts(const oxp_report *report, const char *reference);
 

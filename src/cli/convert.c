@@ -2,7 +2,6 @@
 
 static const option options[] = {
     {"output", 'o', "DIR", "Where the results go (default: <name>-onnx)"},
-    {"no-calibrate", 0, NULL, "Work from the weights alone"},
     {0},
 };
 
@@ -26,7 +25,7 @@ const command command_convert = {
     .operands = "MODEL",
     .summary = "Export, quantise and verify a checkpoint's folder or a hub id",
     .options = options,
-    .shared_options = {export_options, precision_options, verification_options, column_options},
+    .shared_options = {export_options, precision_options, calibration_options, verification_options, column_options},
     .most_words = 1,
     .run = run,
 };

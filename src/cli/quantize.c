@@ -10,7 +10,6 @@ static const option rewrite_options[] = {
 
 static const option quantize_options[] = {
     {"precision", 'p', "NAME", "The precision (default: int8)"},
-    {"no-calibrate", 0, NULL, "Work from the weights alone"},
     {0},
 };
 
@@ -51,7 +50,7 @@ const command command_quantize = {
     .operands = "IN.onnx -o OUT.onnx",
     .summary = "Write any .onnx file in another precision, and verify it",
     .options = quantize_options,
-    .shared_options = {rewrite_options, precision_options, verification_options, column_options},
+    .shared_options = {rewrite_options, precision_options, calibration_options, verification_options, column_options},
     .most_words = 1,
     .run = quantize,
 };

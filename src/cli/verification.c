@@ -1,6 +1,13 @@
 /* The options and the last line that `convert`, `quantize` and `optimize` share. */
 #include "cli.h"
 
+const option calibration_options[] = {
+    {"calibration", 0, "FILE", "Samples to calibrate on (default: built-in ones)"},
+    {"calibration-method", 0, "NAME", "For static: least-error, min-max or percentile"},
+    {"no-calibrate", 0, NULL, "Work from the weights alone"},
+    {0},
+};
+
 const option verification_options[] = {
     {"quick", 0, NULL, "Never run the model; needs no ONNX Runtime"},
     {"no-verify", 0, NULL, "Do not verify the result"},
@@ -18,6 +25,8 @@ bool verification_read_options(const arguments *args, oxp_convert_options *o)
     o->label_column = option_text(args, "label-column");
     o->external_data = has_option(args, "external-data");
     o->verify = !has_option(args, "quick") && !has_option(args, "no-verify");
+    o->calibration = option_text(args, "calibration");
+    o->calibration_method = option_text(args, "calibration-method");
     o->calibrate = !has_option(args, "quick") && !has_option(args, "no-calibrate");
     if (!o->verify &&
         (o->data || has_option(args, "min-agreement") || has_option(args, "max-error")))

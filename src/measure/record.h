@@ -1,9 +1,16 @@
 /* Recording what a graph's values hold while it runs on samples. Nothing is kept of a sample but
- * running totals, so memory does not grow with their number. */
+ * running totals, so memory does not grow with their number. Subgraphs are not reached. */
 #pragma once
 
 #include "base/progress.h"
+#include "ir/signature.h"
 #include "measure/workload.h"
+
+typedef struct recording_wishes {
+    bool peaks;      /* of every float32 value */
+    bool channels;   /* of what each matrix of weights is multiplied with */
+    bool histograms; /* of the same values */
+} recording_wishes;
 
 typedef struct recording {
     arena *memory;
@@ -12,9 +19,13 @@ typedef struct recording {
     ARRAY(struct tap) taps;
 } recording;
 
-/* Taps the range of every float32 value of the main graph. */
-bool recording_start(recording *r, model *plain, error *err);
+/* The copy's inputs are fixed and renamed as `ports` says, unless that is NULL. */
+bool recording_start(recording *r, model *original, const signature *ports, recording_wishes wishes,
+                     error *err);
 
-/* `s` runs `r->tapped`. On success the plain graph's values have their statistics. */
-bool recording_run(recording *r, const session *s, const workload *w, const progress *listener,
-                   error *err);
+/* `s` runs `r->tapped`. With `peaks_only`, nothing that quantisation is fitted to is recorded. */
+bool recording_run(recording *r, const session *s, const workload *w, bool peaks_only,
+                   const progress *listener, error *err);
+
+/* Gives the original's values their statistics. */
+bool recording_finish(recording *r);

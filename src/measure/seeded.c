@@ -116,7 +116,7 @@ bool seeded_make(const seeded_inputs *plan, size_t index, arena *memory, ndarray
     for (size_t i = 0; i < arrays->count; i++) {
         if (!ndarray_allocate(memory, &arrays->items[i], err))
             return false;
-        fill(*arrays, i, plan->rules[i], index);
+        fill(*arrays, i, plan->rules[i], plan->first + index);
     }
     return true;
 }

@@ -12,6 +12,7 @@ enum { SEEDED_SHAPE_SETS = 2 };
 typedef struct seeded_inputs {
     ndarray_list shapes[SEEDED_SHAPE_SETS]; /* without data */
     const struct seeded_rule *rules;        /* one for each input */
+    size_t first;                           /* another, even number gives other samples */
 } seeded_inputs;
 
 /* Sizes for the free axes are tried on `probe`, until it runs; with NULL, the likeliest are taken.

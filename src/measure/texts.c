@@ -59,11 +59,12 @@ static int32_t next_id(uint64_t *state, int64_t vocabulary)
     return (int32_t)((*state >> 33) % (uint64_t)vocabulary);
 }
 
-bool trial_texts_seed(arena *memory, const text_model *m, trial_texts *texts, error *err)
+bool trial_texts_seed(arena *memory, const text_model *m, uint64_t seed, trial_texts *texts,
+                      error *err)
 {
     enum { COUNT = 64, LONG_ONES = 2, LONG_LENGTH = 160 };
     *texts = (trial_texts){arena_new(memory, token_list, COUNT), COUNT};
-    uint64_t state = 1;
+    uint64_t state = seed;
     for (size_t i = 0; i < COUNT; i++) {
         size_t length = i + LONG_ONES < COUNT ? 6 + i / 3 : LONG_LENGTH;
         length = min_size(length, (size_t)m->limits.length);

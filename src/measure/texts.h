@@ -16,4 +16,5 @@ bool trial_texts_tokenize(arena *memory, const text_model *m, input_list inputs,
                           error *err);
 
 /* Seeded ids, single and paired, for a model whose tokenizer cannot be run. */
-bool trial_texts_seed(arena *memory, const text_model *m, trial_texts *texts, error *err);
+bool trial_texts_seed(arena *memory, const text_model *m, uint64_t seed, trial_texts *texts,
+                      error *err);

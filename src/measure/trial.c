@@ -163,3 +163,14 @@ bool trial_run(const workload *w, const session *s, arena *memory, const char *s
     running r = {&m, memory, w->texts, subject, listener, result, err};
     return m.task ? run_texts(&r) : run_feeds(&r, w);
 }
+
+const prediction *trial_predict(const workload *w, const session *s, arena *memory, error *err)
+{
+    trial result = {.predictions = arena_new(memory, prediction, w->count)};
+    if (!result.predictions)
+        return no_memory(err);
+    text_model m = w->text;
+    m.session = s;
+    running r = {&m, memory, w->texts, "", NULL, &result, err};
+    return (m.task ? run_range(&r, 0, w->count) : run_feeds(&r, w)) ? result.predictions : NULL;
+}

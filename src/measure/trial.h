@@ -17,3 +17,6 @@ typedef struct trial {
  * Progress is reported as PROGRESS_VERIFY, with `subject`. */
 bool trial_run(const workload *w, const session *s, arena *memory, const char *subject,
                const progress *listener, trial *result, error *err);
+
+/* Only the predictions, in `memory`. NULL on failure. */
+const prediction *trial_predict(const workload *w, const session *s, arena *memory, error *err);

@@ -73,7 +73,7 @@ static bool choose_texts(arena *memory, const char *data, const text_columns *co
     if (!m->tokenizer) {
         w->origin = "seeded token ids";
         w->synthetic = true;
-        return trial_texts_seed(memory, m, &w->texts, err);
+        return trial_texts_seed(memory, m, 1, &w->texts, err);
     }
     input_list inputs = {0};
     w->origin = data ? data : "built-in samples";
@@ -97,19 +97,42 @@ bool workload_of_text_model(arena *memory, const text_model *m, const char *data
     return ok;
 }
 
+static bool feed_texts(const workload *w, const session *s, size_t first, size_t *count,
+                       arena *memory, ndarray_list *inputs, error *err)
+{
+    text_model m = w->text;
+    m.session = s;
+    return text_model_feed(&m, memory, w->texts.items + first, count, inputs, err);
+}
+
 bool workload_feed(const workload *w, const session *s, size_t index, arena *memory,
                    ndarray_list *inputs, error *err)
 {
     if (w->files.count > 0)
         return feed_file(w, session_inputs(s), index, memory, inputs, err);
-    if (w->texts.count > 0) {
-        text_model m = w->text;
-        m.session = s;
-        return text_model_feed(&m, memory, w->texts.items[index], inputs, err);
-    }
+    if (w->texts.count > 0)
+        return feed_texts(w, s, index, &(size_t){1}, memory, inputs, err);
     ndarray_list made;
     return seeded_make(&w->seeded, index, memory, &made, err) &&
            feeds_bind(memory, made, w->origin, session_inputs(s), w->text.graph, inputs, err);
+}
+
+bool workload_feed_batch(const workload *w, const session *s, size_t first, size_t *count,
+                         arena *memory, ndarray_list *inputs, error *err)
+{
+    enum { MOST_TOKENS = 160 };
+    *count = 1;
+    if (w->texts.count == 0)
+        return workload_feed(w, s, first, memory, inputs, err);
+    if (!feed_texts(w, s, first, count, memory, inputs, err))
+        return false;
+    /* Without a mask, padding would pass for text. */
+    const token_list *texts = w->texts.items + first;
+    size_t longest = texts->count + (workload_mask(w, *inputs) ? texts->count / 4 : 0);
+    while (first + *count < w->count && texts[*count].count <= longest &&
+           (*count + 1) * texts[*count].count <= MOST_TOKENS)
+        ++*count;
+    return feed_texts(w, s, first, count, memory, inputs, err);
 }
 
 const ndarray *workload_mask(const workload *w, ndarray_list inputs)

@@ -42,6 +42,10 @@ bool workload_of_seeds(arena *memory, const model *m, const char *shapes, const 
 bool workload_feed(const workload *w, const session *s, size_t index, arena *memory,
                    ndarray_list *inputs, error *err);
 
+/* The same for `*count` samples from `first` on: texts of like length, or else one. */
+bool workload_feed_batch(const workload *w, const session *s, size_t first, size_t *count,
+                         arena *memory, ndarray_list *inputs, error *err);
+
 /* The one of a sample's inputs that is 0 at padding and 1 elsewhere; NULL if there is none.
  * feeds.h has functions that apply it. */
 const ndarray *workload_mask(const workload *w, ndarray_list inputs);

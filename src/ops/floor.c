@@ -39,9 +39,33 @@ static bool is_tanh_gelu(const value *v)
     return x && input_of(sum, "Add", 0) == x && operand(cube, "Pow", 3) == x;
 }
 
-bool value_floor(const value *v, float *lowest)
+/* The largest element of a constant whose elements are all positive; else 0. */
+static float largest_factor(const value *v)
+{
+    const tensor *t = v ? v->constant : NULL;
+    float largest = 0;
+    for (size_t i = 0; t && t->bytes && t->type == DTYPE_FLOAT32 && i < tensor_count(t); i++) {
+        float factor = ((const float *)t->bytes)[i];
+        if (!(factor > 0))
+            return 0;
+        largest = fmaxf(largest, factor);
+    }
+    return largest;
+}
+
+static bool activation_floor(const value *v, float *lowest)
 {
     bool is_gelu = node_is(v->producer, "Gelu") || is_erf_gelu(v) || is_tanh_gelu(v);
     *lowest = is_gelu ? -0.1701F : 0;
     return is_gelu || node_is(v->producer, "Relu");
+}
+
+bool value_floor(const value *v, float *lowest)
+{
+    if (activation_floor(v, lowest))
+        return true;
+    float factor = largest_factor(input_of(v, "Mul", 1));
+    bool found = factor > 0 && activation_floor(input_of(v, "Mul", 0), lowest);
+    *lowest = found ? *lowest * factor : 0;
+    return found;
 }

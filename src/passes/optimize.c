@@ -95,12 +95,6 @@ static void fuse(builder *b, node *n, void *state)
         fuse_gelu(b, n);
 }
 
-static void keep(builder *b, node *n, void *state)
-{
-    (void)b, (void)n, (void)state;
-}
-
-static const pass pass_remove_dead = {.name = "remove-dead", .rewrite = keep, .nested = true};
 static const pass pass_simplify = {.name = "simplify", .rewrite = simplify, .nested = true};
 static const pass pass_fuse = {.name = "fuse", .rewrite = fuse, .nested = true};
 

@@ -102,6 +102,13 @@ bool pass_run_with(const pass *p, model *m, void *state, error *err)
     return rewrite_graph(m->graph, &run) && model_verify(m, err);
 }
 
+static void keep_node(builder *b, node *n, void *state)
+{
+    (void)b, (void)n, (void)state;
+}
+
+const pass pass_remove_dead = {.name = "remove-dead", .rewrite = keep_node, .nested = true};
+
 void *notes_get(const value_notes *notes, const value *v)
 {
     return v->id < notes->capacity ? notes->items[v->id] : NULL;
@@ -137,13 +144,20 @@ value *transposed_matrix(const value *v)
     return !order || (order->integers.count == 2 && order->integers.items[0] == 1) ? matrix : NULL;
 }
 
+weighted_product product_of(const node *n)
+{
+    bool multiplies = node_is(n, "MatMul") || (node_is(n, "Gemm") && !node_int(n, "transA", 0));
+    value *given = multiplies && node_input(n, 0) ? node_input(n, 1) : NULL;
+    value *matrix = transposed_matrix(given) ? transposed_matrix(given) : given;
+    if (!matrix || !matrix->constant || matrix->shape.rank != 2 || matrix->type != DTYPE_FLOAT32)
+        return (weighted_product){0};
+    bool transposed = (matrix != given) != (node_int(n, "transB", 0) != 0);
+    return (weighted_product){matrix, transposed, (size_t)matrix->shape.dims[transposed].size};
+}
+
 value *product_weights(const node *n)
 {
-    value *weights = node_is(n, "MatMul") ? node_input(n, 1) : NULL;
-    if (transposed_matrix(weights))
-        weights = transposed_matrix(weights);
-    bool is_matrix = weights && weights->constant && weights->shape.rank == 2;
-    return is_matrix && weights->type == DTYPE_FLOAT32 ? weights : NULL;
+    return node_is(n, "MatMul") ? product_of(n).matrix : NULL;
 }
 
 value *notes_value(const builder *b, const value_notes *notes, const value *v)

@@ -43,10 +43,20 @@ value *notes_put_value(builder *b, value_notes *notes, const value *v, value *ma
 /* The matrix that a Transpose node made `v` from; else NULL. */
 value *transposed_matrix(const value *v);
 
+/* A MatMul or Gemm of its first input's rows with a constant float32 matrix. */
+typedef struct weighted_product {
+    value *matrix;   /* NULL if the node is no such product */
+    bool transposed; /* the matrix is [outputs, depth] */
+    size_t depth;
+} weighted_product;
+
+weighted_product product_of(const node *n);
+
 /* The constant float32 matrix that `n` multiplies by, as it is or through a Transpose, which is how
  * a decoder shares the table of embeddings. NULL if `n` is no such product. */
 value *product_weights(const node *n);
 
+extern const pass pass_remove_dead;
 /* Computes only the first token wherever nothing reads the others. */
 extern const pass pass_first_token;
 /* Makes one product of those that share an input, such as Q, K and V. Its state is a string_list of

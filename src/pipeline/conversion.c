@@ -20,12 +20,46 @@ const char *graph_file_name(const conversion *c, const graph_file *f, const char
                         f->verdict == REJECTED ? REJECTED_SUFFIX : "");
 }
 
+/* `auto` is as small as the user's demand allows, so the other one only looks for a collapse. */
+static void set_demands(const convert_settings *s, graph_file *f)
+{
+    const precision *defaults = f->precision;
+    if (defaults->is_auto && (s->min_agreement >= 0 || s->max_error >= 0))
+        defaults = precision_named("int4", &(error){0});
+    f->min_agreement = s->min_agreement < 0 ? defaults->min_agreement : s->min_agreement;
+    f->max_error = s->max_error < 0 ? defaults->max_error : s->max_error;
+}
+
+bool conversion_parse_plan(conversion *c)
+{
+    const convert_settings *s = &c->settings;
+    if (s->calibration && !s->calibrate)
+        return fail(
+            c->err, ERROR_USAGE,
+            "samples for calibration are given, but --quick and --no-calibrate leave it out");
+    bool ok =
+        quantize_plan_parse(&c->plan, c->memory, s->op_types, s->excluded, s->block_size, c->err) &&
+        range_method_named(s->calibration_method, &c->plan.ranges, c->err);
+    c->plan.half_edges = s->fp16_io;
+    return ok;
+}
+
 graph_file *conversion_add_file(conversion *c, const precision *p, const char *name)
 {
     if (!name)
         return no_memory(c->err);
+    if (precision_needs_samples(p) && !c->settings.calibrate) {
+        error_set(
+            c->err, ERROR_USAGE,
+            "%s has to run the model, so it cannot go with --quick, --no-calibrate or inspect",
+            p->name);
+        return NULL;
+    }
     graph_file *f = &c->files[c->file_count++];
     *f = (graph_file){.precision = p, .name = name};
     f->agreement = f->agreement_but_for_ties = f->error = f->min_agreement = f->max_error = NAN;
+    f->repair.error_before = NAN;
+    if (f != c->files || p != precision_at(0))
+        set_demands(&c->settings, f);
     return f;
 }

@@ -4,7 +4,7 @@
 
 #include "measure/trial.h"
 #include "onnx/onnx.h"
-#include "precision/precision.h"
+#include "pipeline/ladder.h"
 #include "tasks/export.h"
 
 #define PRODUCER "onnxpress"
@@ -20,6 +20,7 @@ typedef struct convert_settings {
     const char *precisions;                           /* separated by commas */
     const char *task;                                 /* NULL to read it from the checkpoint */
     const char *data;                                 /* NULL for the built-in samples */
+    const char *calibration, *calibration_method;     /* NULL for the defaults */
     const char *inputs, *outputs, *renamings, *fixed; /* see signature_parse */
     const char *op_types, *excluded;                  /* see quantize_plan_parse */
     const char *shapes;                               /* of seeded inputs: "x=2x128" */
@@ -35,6 +36,15 @@ typedef struct convert_settings {
 
 typedef enum verdict { NOT_VERIFIED, VERIFIED, REJECTED } verdict;
 
+typedef struct repair_state {
+    size_t attempts;
+    layer_list layers;    /* as they were before any was raised */
+    layer_damage *damage; /* for each of them; NULL until it is measured */
+    climb_list steps;
+    size_t taken;        /* of the steps */
+    double error_before; /* in percent; NaN if the file was never rejected */
+} repair_state;
+
 typedef struct graph_file {
     const precision *precision;
     const char *name; /* in the converted folder, without any REJECTED_SUFFIX */
@@ -42,7 +52,11 @@ typedef struct graph_file {
     bool given;       /* it is the user's own file, and is only read */
     bool published;
     bool skips_padding;
-    kept_list kept; /* the matrices that stay in float */
+    bool calibrated;
+    model *base; /* the plain graph, or one that was smoothed for this precision */
+    quantize_plan plan;
+    precision_outcome outcome;
+    repair_state repair;
     onnx_output output;
 
     verdict verdict;
@@ -77,8 +91,8 @@ typedef struct conversion {
     size_t file_count;
 
     const runtime *engine;
-    workload workload; /* empty if the graph cannot be run */
-    bool calibrated;
+    /* The samples that verify, calibrate and guide repair. Empty if the graph cannot be run. */
+    workload workload, calibration, practice;
 
     bool kept_earlier; /* a rejection left the results of another checkpoint in place */
     json report;       /* absent until the results are in place */
@@ -90,6 +104,9 @@ bool convert(conversion *c, arena *memory, const convert_settings *settings, err
 /* Likewise for the ONNX file `settings->model`, in one precision. The settings' `folder` is the
  * output's path, and their `opset` may be 0 to keep the file's. fp32 only optimises it. */
 bool rewrite_file(conversion *c, arena *memory, const convert_settings *settings, error *err);
+
+/* Sets `plan` from the settings. */
+bool conversion_parse_plan(conversion *c);
 
 /* Adds to `files`. `name` may be NULL if memory ran out, and the result then is. */
 graph_file *conversion_add_file(conversion *c, const precision *p, const char *name);

@@ -3,7 +3,9 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "checkpoint/fingerprint.h"
+#include "ir/model.h"
 #include "os/path.h"
+#include "pipeline/calibrate.h"
 #include "pipeline/destination.h"
 #include "pipeline/produce.h"
 #include "pipeline/report.h"
@@ -19,7 +21,9 @@ static bool parse_precisions(conversion *c, bool wanted[MOST_PRECISIONS])
         bool all = text_equal(names.items[k], "all");
         const precision *named = all ? NULL : precision_named(names.items[k], c->err);
         for (size_t i = 0; precision_at(i); i++)
-            wanted[i] |= all || precision_at(i) == named;
+            wanted[i] |=
+                precision_at(i) == named ||
+                (all && (c->settings.calibrate || !precision_needs_samples(precision_at(i))));
     }
     return !failed(c->err);
 }
@@ -31,9 +35,7 @@ static bool plan_files(conversion *c)
                     NEWEST_OPSET);
     bool wanted[MOST_PRECISIONS] = {0};
     const convert_settings *s = &c->settings;
-    if (!parse_precisions(c, wanted) ||
-        !quantize_plan_parse(&c->plan, c->memory, s->op_types, s->excluded, s->block_size,
-                             c->err) ||
+    if (!parse_precisions(c, wanted) || !conversion_parse_plan(c) ||
         !signature_parse(&c->signature, c->memory, s->inputs, s->outputs, s->renamings, s->fixed,
                          c->err))
         return false;
@@ -46,7 +48,6 @@ static bool plan_files(conversion *c)
             return false;
         f->wanted = wanted[i];
     }
-    c->plan.half_edges = s->fp16_io;
     return true;
 }
 
@@ -131,9 +132,23 @@ static bool prepare_tokenizer(conversion *c)
     return !failed(c->err);
 }
 
+static bool open_samples(conversion *c, const char *data, workload *w, error *err)
+{
+    const exported *e = &c->checkpoint;
+    text_model m;
+    if (!text_model_describe(&m, c->source, e->config, e->family, e->task, c->tokenizer))
+        return false;
+    /* The files' graphs are not derived yet, but all will have this signature. */
+    model *signed_graph = model_clone(c->plain, err);
+    if (!signed_graph || !signature_finish(&c->signature, signed_graph, err))
+        return false;
+    text_model_set_graph(&m, signed_graph);
+    return workload_of_text_model(c->memory, &m, data, &c->settings.columns, w, err);
+}
+
 static bool report_plan(conversion *c)
 {
-    if (!produce_graphs(c))
+    if (!produce_graphs(c, NULL))
         return false;
     for (graph_file *f = c->files; f < c->files + c->file_count; f++) {
         f->output.path = f->name;
@@ -150,7 +165,8 @@ bool convert(conversion *c, arena *memory, const convert_settings *settings, err
         return false;
     if (settings->dry_run)
         return report_plan(c);
-    if (c->engine && !verify_choose_texts(c))
+    if (c->engine && !(open_samples(c, settings->data, &c->workload, err) &&
+                       calibration_choose_samples(c, open_samples)))
         return false;
     destination d;
     bool ok = destination_open(&d, c) && produce_files(c, &d.staging) && destination_publish(&d);

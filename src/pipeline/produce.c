@@ -1,10 +1,13 @@
 #include "pipeline/produce.h"
 
+#include <math.h>
+
 #include "base/list.h"
-#include "ir/model.h"
 #include "os/clock.h"
 #include "passes/pass.h"
 #include "pipeline/calibrate.h"
+#include "pipeline/derive.h"
+#include "pipeline/repair.h"
 #include "pipeline/verify.h"
 
 typedef struct module_search {
@@ -43,33 +46,19 @@ bool produce_prepare(conversion *c, bool for_speed)
                                                                 &c->plan.excluded, c->err)));
 }
 
-static bool derive_graph(conversion *c, graph_file *f)
+bool produce_graphs(conversion *c, const staging *place)
 {
-    model *m = model_clone(c->plain, c->err);
-    f->output = (onnx_output){.model = m, .external_data = c->settings.external_data};
-    if (!m)
-        return false;
-    f->skips_padding = f->wanted && c->settings.padding == PADDING_SKIP;
-    if (c->settings.padding == PADDING_DEFAULT)
-        f->skips_padding = f->precision->skips_padding && c->skips_by_default;
-    f->skips_padding &= m->facts.mask != NULL;
-    return (!f->skips_padding || pass_run(&pass_skip_padding, m, c->err)) &&
-           precision_apply(f->precision, m, &c->plan, &f->kept, c->err) &&
-           (!c->source || signature_finish(&c->signature, m, c->err));
-}
-
-bool produce_graphs(conversion *c)
-{
-    bool ok = true;
-    for (graph_file *f = c->files; ok && f < c->files + c->file_count; f++)
-        ok = f->given || derive_graph(c, f);
+    bool ok = calibrate(c, place);
+    for (graph_file *f = c->files + c->files[0].given; ok && f < c->files + c->file_count; f++) {
+        bool changed = false;
+        ok = derive_file(c, f) && (!f->precision->is_auto || repair_plan(c, place, f, &changed)) &&
+             (!changed || derive_file(c, f));
+    }
     return ok;
 }
 
-static bool write_graphs(conversion *c, const staging *place)
+static bool write_graphs(conversion *c, const staging *place, graph_file *files, size_t count)
 {
-    graph_file *files = &c->files[c->files[0].given];
-    size_t count = c->file_count - c->files[0].given;
     onnx_output outputs[MOST_PRECISIONS];
     for (size_t i = 0; i < count; i++) {
         outputs[i] = files[i].output;
@@ -87,11 +76,48 @@ static bool write_graphs(conversion *c, const staging *place)
     return true;
 }
 
+static bool may_be_repaired(const conversion *c, const graph_file *f)
+{
+    return !failed(c->err) && f->verdict == REJECTED && f->was_run && f->precision->format &&
+           c->files[0].verdict != REJECTED;
+}
+
+static void note_repair(conversion *c, const graph_file *f)
+{
+    size_t raised = 0;
+    for (size_t i = 0; i < f->repair.layers.count; i++)
+        raised += f->outcome.layers.items[i].format != f->repair.layers.items[i].format;
+    if (raised > 0 && f->verdict == VERIFIED && !f->precision->is_auto)
+        conversion_note(c,
+                        "%s was repaired: raising %zu of its %zu layers to a safer form took its "
+                        "error from %.3g%% to %.3g%%; the report names them",
+                        f->name, raised, f->repair.layers.count, f->repair.error_before, f->error);
+}
+
+static void verify_and_repair(conversion *c, const staging *place, graph_file *f)
+{
+    verify_file(c, f);
+    bool changed = false;
+    while (may_be_repaired(c, f) && repair_plan(c, place, f, &changed) && changed) {
+        if (isnan(f->repair.error_before))
+            f->repair.error_before = f->error;
+        if (derive_file(c, f) && write_graphs(c, place, f, 1))
+            verify_file(c, f);
+    }
+    if (!failed(c->err))
+        note_repair(c, f);
+}
+
 bool produce_files(conversion *c, const staging *place)
 {
-    if (c->workload.count > 0 && calibration_is_wanted(c) && !calibrate(c, place))
+    graph_file *first = c->files + c->files[0].given;
+    graph_file *end = c->files + c->file_count;
+    if (!produce_graphs(c, place) || !write_graphs(c, place, first, (size_t)(end - first)))
         return false;
-    return produce_graphs(c) && write_graphs(c, place) && (!c->settings.verify || verify_files(c));
+    bool verifies = c->settings.verify && (!c->files[0].given || verify_original(c));
+    for (graph_file *f = first; verifies && !failed(c->err) && f < end; f++)
+        verify_and_repair(c, place, f);
+    return !failed(c->err);
 }
 
 /* Its data goes first, so that a graph never stands without it. An earlier rejected file may be in

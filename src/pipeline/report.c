@@ -71,12 +71,47 @@ static void put_verification(json entry, const conversion *c, const graph_file *
     json_put_number(v, "agreement_percent", f->agreement, DIGITS);
     json_put_number(v, "agreement_but_for_ties_percent", f->agreement_but_for_ties, DIGITS);
     json_put_number(v, "error_percent", f->error, DIGITS);
+    json_put_number(v, "error_before_repair_percent", f->repair.error_before, DIGITS);
     json_put_number(v, "min_agreement_percent", f->min_agreement, DIGITS);
     json_put_number(v, "max_error_percent", f->max_error, DIGITS);
     json_put_number(v, "padding_error_percent", 100 * f->trial.padding_error, DIGITS);
     json_put_number(v, "milliseconds_per_text", 1000 * f->trial.seconds_per_sample, 3);
     json_put_int(v, "threads", (int64_t)c->settings.threads);
     changes_put(v, c, f);
+}
+
+static void put_calibration(json entry, const conversion *c, const graph_file *f)
+{
+    if (!f->calibrated) {
+        json_put_null(entry, "calibration");
+        return;
+    }
+    json used = json_put_object(entry, "calibration");
+    json_put_string(used, "data", c->calibration.origin);
+    json_put_int(used, "samples", (int64_t)c->calibration.count);
+    json_put_bool(used, "synthetic", c->calibration.synthetic);
+    json_put_string(used, "method",
+                    precision_uses_histograms(f->precision) ? range_method_name(c->plan.ranges)
+                                                            : NULL);
+}
+
+static void put_layers(json entry, const graph_file *f)
+{
+    const repair_state *r = &f->repair;
+    json layers = json_put_array(entry, "layers");
+    json raised = json_put_object(entry, "raised");
+    for (size_t i = 0; i < f->outcome.layers.count; i++) {
+        const layer *l = &f->outcome.layers.items[i];
+        json one = json_put_object(layers, NULL);
+        json_put_string(one, "module", l->module);
+        json_put_string(one, "weights", l->key);
+        json_put_string(one, "form", format_name(l->format));
+        json_put_number(one, "error_percent", 100 * l->error, 3);
+        json_put_number(one, "error_unsmoothed_percent", 100 * l->error_unsmoothed, 3);
+        json_put_number(one, "damage_percent", r->damage ? 100 * r->damage[i].on_rung[0] : NAN, 3);
+        if (r->damage && l->format != r->layers.items[i].format)
+            json_put_string(raised, l->module, format_name(l->format));
+    }
 }
 
 static void put_file(json files, const conversion *c, const graph_file *f)
@@ -95,8 +130,10 @@ static void put_file(json files, const conversion *c, const graph_file *f)
     json_put_string(entry, "padding", f->skips_padding ? "skip" : "keep");
     report_put_signature(entry, f->output.model);
     json kept = json_put_object(entry, "kept_in_float");
-    for (size_t i = 0; i < f->kept.count; i++)
-        json_put_string(kept, f->kept.items[i].module, f->kept.items[i].reason);
+    for (size_t i = 0; i < f->outcome.kept.count; i++)
+        json_put_string(kept, f->outcome.kept.items[i].module, f->outcome.kept.items[i].reason);
+    put_calibration(entry, c, f);
+    put_layers(entry, f);
     json_put_string(entry, "status", verdicts[f->verdict]);
     json_put_string(entry, "reason", f->reason);
     if (f->was_run)
@@ -146,6 +183,8 @@ static void put_options(json report, const conversion *c)
     json_put_bool(options, "external_data", s->external_data);
     json_put_bool(options, "fp16_io", s->fp16_io);
     json_put_bool(options, "calibrate", s->calibrate);
+    json_put_string(options, "calibration", s->calibration);
+    json_put_string(options, "calibration_method", s->calibration_method);
     json_put_bool(options, "verify", s->verify);
     json_put_string(options, "data", s->data);
     json_put_number(options, "min_agreement", s->min_agreement < 0 ? NAN : s->min_agreement,

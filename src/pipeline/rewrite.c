@@ -4,6 +4,7 @@
 #include "os/path.h"
 #include "passes/optimize.h"
 #include "passes/upgrade.h"
+#include "pipeline/calibrate.h"
 #include "pipeline/produce.h"
 #include "pipeline/report.h"
 #include "pipeline/samples.h"
@@ -27,8 +28,7 @@ static bool check_settings(conversion *c)
                     NEWEST_UPGRADED_OPSET);
     if (strchr(s->precisions, ',') || text_equal(s->precisions, "all"))
         return fail(c->err, ERROR_USAGE, "one file holds one precision, not \"%s\"", s->precisions);
-    return quantize_plan_parse(&c->plan, c->memory, s->op_types, s->excluded, s->block_size,
-                               c->err);
+    return conversion_parse_plan(c);
 }
 
 static bool plan_files(conversion *c)
@@ -70,21 +70,28 @@ static bool is_certain(graph *g, void *context)
     return true;
 }
 
-static bool choose_samples(conversion *c)
+static bool open_samples(conversion *c, const char *data, workload *w, error *err)
 {
     const convert_settings *s = &c->settings;
+    /* Shapes are for whichever samples are seeded, and a mistake only if none are. */
+    const char *shapes = data && !(s->data && s->calibration) ? NULL : s->shapes;
+    return workload_open(c->memory, s->model, c->plain, data, &s->columns, shapes, &s->listener, w,
+                         err);
+}
+
+static bool choose_samples(conversion *c)
+{
     const char *random = NULL;
     error problem = {0};
     if (!graph_visit(c->plain->graph, is_certain, (void *)&random))
         error_set(&problem, ERROR_UNSUPPORTED, "its outputs are random, through %s", random);
     else
-        workload_open(c->memory, s->model, c->plain, s->data, &s->columns, s->shapes, &s->listener,
-                      &c->workload, &problem);
+        open_samples(c, c->settings.data, &c->workload, &problem);
     if (problem.kind == ERROR_UNSUPPORTED)
         verify_give_up(c, problem.message);
     else if (failed(&problem))
         *c->err = problem;
-    return !failed(c->err);
+    return !failed(c->err) && calibration_choose_samples(c, open_samples);
 }
 
 /* Nothing says that such a graph ignores padding, so skipping it rests on verification. */
@@ -111,7 +118,6 @@ static bool build_plain_graph(conversion *c)
         return false;
     graph_visit(m->graph, name_modules, NULL);
     c->plan.origin = s->model;
-    c->plan.half_edges = s->fp16_io;
     bool to_integers = c->files[1].precision->format != NULL;
     bool skips = s->padding == PADDING_SKIP;
     int64_t opset = s->opset;
@@ -145,10 +151,10 @@ static bool spares_source(conversion *c)
 static bool publish(conversion *c, const staging *place)
 {
     graph_file *result = &c->files[1];
-    if (result->precision->format && result->kept.quantized == 0)
+    if (result->precision->format && result->outcome.layers.count == 0)
         conversion_note(c, "%s has no float32 weights that can be quantised%s", c->settings.model,
-                        result->kept.count > 0 ? "; --json says why for each"
-                                               : "; it may be quantised already");
+                        result->outcome.kept.count > 0 ? "; --json says why for each"
+                                                       : "; it may be quantised already");
     result->published = true;
     c->report = report_build(c, (json_list){0}, (json){0});
     return !failed(c->err) && produce_publish(c, place, result);

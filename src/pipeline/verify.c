@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "ir/model.h"
 #include "measure/compare.h"
 #include "os/clock.h"
 #include "pipeline/calibrate.h"
@@ -16,10 +15,13 @@ static const float near_tie = 0.405F;
 
 bool verify_find_runtime(conversion *c)
 {
-    if (!c->settings.verify && !calibration_is_wanted(c))
+    bool needed = c->settings.verify || c->settings.calibration;
+    for (size_t i = 0; i < c->file_count; i++)
+        needed |= precision_needs_samples(c->files[i].precision);
+    if (!needed && !calibration_is_wanted(c))
         return true;
     error missing = {0};
-    c->engine = runtime_open(c->memory, c->settings.verify ? c->err : &missing);
+    c->engine = runtime_open(c->memory, needed ? c->err : &missing);
     if (failed(&missing))
         conversion_note(c, "not calibrated: %s", missing.message);
     if (!c->engine)
@@ -29,19 +31,11 @@ bool verify_find_runtime(conversion *c)
     return true;
 }
 
-bool verify_choose_texts(conversion *c)
+/* The default looks for a collapse. On texts from outside its domain a model can be in doubt
+ * throughout, and then any rounding flips answers. A user's own demand is taken strictly. */
+float verify_slack(const conversion *c)
 {
-    const exported *e = &c->checkpoint;
-    text_model m;
-    if (!text_model_describe(&m, c->source, e->config, e->family, e->task, c->tokenizer))
-        return false;
-    /* The files' graphs are not derived yet, but all will have this signature. */
-    model *signed_graph = model_clone(c->plain, c->err);
-    if (!signed_graph || !signature_finish(&c->signature, signed_graph, c->err))
-        return false;
-    text_model_set_graph(&m, signed_graph);
-    return workload_of_text_model(c->memory, &m, c->settings.data, &c->settings.columns,
-                                  &c->workload, c->err);
+    return c->settings.min_agreement < 0 ? near_tie : 0;
 }
 
 /* Keeps the first reason. */
@@ -89,11 +83,8 @@ static void compare_with_reference(conversion *c, graph_file *f)
         reject(c, f, "the fp32 file that it is compared with was rejected");
         return;
     }
-    const convert_settings *s = &c->settings;
     const prediction *actual = f->trial.predictions;
     const prediction *expected = reference->trial.predictions;
-    f->min_agreement = s->min_agreement < 0 ? f->precision->min_agreement : s->min_agreement;
-    f->max_error = s->max_error < 0 ? f->precision->max_error : s->max_error;
     f->error = 100 * predictions_error(actual, expected, c->workload.count);
     if (isfinite(f->error)) {
         f->agreement = 100 * predictions_agreement(&c->workload, actual, expected, 0);
@@ -103,9 +94,7 @@ static void compare_with_reference(conversion *c, graph_file *f)
     if (f->error > f->max_error)
         reject(c, f, "its outputs differ from fp32's by %.3g%%, and at most %g%% is allowed",
                f->error, f->max_error);
-    /* The default looks for a collapse. On texts from outside its domain a model can be in doubt
-     * throughout, and then any rounding flips answers. A user's own demand is taken strictly. */
-    if ((s->min_agreement < 0 ? f->agreement_but_for_ties : f->agreement) < f->min_agreement)
+    if ((verify_slack(c) > 0 ? f->agreement_but_for_ties : f->agreement) < f->min_agreement)
         reject(c, f, "its answers agree with fp32's to %.4g%%, and at least %g%% is demanded",
                f->agreement, f->min_agreement);
     else if (f->verdict != REJECTED && f->agreement < f->min_agreement)
@@ -139,16 +128,14 @@ static void judge(conversion *c, graph_file *f)
 void verify_give_up(conversion *c, const char *reason)
 {
     graph_file *result = &c->files[c->file_count - 1];
-    c->workload = (workload){0};
+    c->workload = c->practice = (workload){0};
     if (!c->settings.verify || result->reason)
         return;
     result->reason = arena_strdup(c->memory, reason);
     conversion_note(c, "%s is not verified: %s", result->name, reason);
 }
 
-/* A user's file that cannot be run here is no fault of ours, unless the samples are the user's too.
- * Gives whether it loads. */
-static bool run_original(conversion *c)
+bool verify_original(conversion *c)
 {
     error problem = {0};
     bool loads = run_file(c, &c->files[0], &problem);
@@ -160,20 +147,16 @@ static bool run_original(conversion *c)
     return loads;
 }
 
-bool verify_files(conversion *c)
+void verify_file(conversion *c, graph_file *f)
 {
-    bool given = c->files[0].given;
-    if (given && !run_original(c))
-        return !failed(c->err);
-    for (graph_file *f = c->files + given; !failed(c->err) && f < c->files + c->file_count; f++) {
-        error problem = {0};
-        run_file(c, f, &problem);
-        if (f->was_run)
-            judge(c, f);
-        else if (failed(&problem))
-            reject(c, f, "%s", problem.message);
-    }
-    return !failed(c->err);
+    error problem = {0};
+    f->verdict = NOT_VERIFIED;
+    f->reason = c->workload.count > 0 ? NULL : f->reason;
+    run_file(c, f, &problem);
+    if (f->was_run)
+        judge(c, f);
+    else if (failed(&problem))
+        reject(c, f, "%s", problem.message);
 }
 
 bool conversion_conclude(conversion *c)
@@ -181,14 +164,16 @@ bool conversion_conclude(conversion *c)
     for (const graph_file *f = c->files; f < c->files + c->file_count; f++) {
         if (f->verdict != REJECTED)
             continue;
-        const char *advice = "Use fp32, or judge it on your own samples with --data, "
-                             "--max-error and --min-agreement.";
+        const char *advice = "Use a more exact precision, calibrate on your own samples with "
+                             "--calibration, or judge it on them with --data, --max-error and "
+                             "--min-agreement.";
         if (f == c->files || !f->was_run)
             advice = c->source
                          ? "Check the checkpoint in Transformers, and the version of ONNX Runtime."
                          : "Check the version of ONNX Runtime.";
-        return fail(c->err, ERROR_VERIFICATION, "%s failed verification: %s\n%s%s%s", f->name,
-                    f->reason, f->wanted ? "It is kept with the suffix " REJECTED_SUFFIX ". " : "",
+        return fail(c->err, ERROR_VERIFICATION, "%s failed verification: %s%s\n%s%s%s", f->name,
+                    f->reason, f->repair.attempts > 0 ? "; repair could not mend that" : "",
+                    f->wanted ? "It is kept with the suffix " REJECTED_SUFFIX ". " : "",
                     c->kept_earlier ? "The folder's earlier results were not replaced. " : "",
                     advice);
     }

@@ -4,10 +4,16 @@
 #include "pipeline/conversion.h"
 
 bool verify_find_runtime(conversion *c);
-bool verify_choose_texts(conversion *c);
 
-/* Gives every file its verdict. A rejection is no failure of this step. */
-bool verify_files(conversion *c);
+/* How near a tie the agreement that is demanded forgives; see a task's `agreement`. */
+float verify_slack(const conversion *c);
+
+/* Runs the user's own file as the reference, and gives whether it loads. That it cannot be run is
+ * no failure, unless the samples are the user's too. */
+bool verify_original(conversion *c);
+
+/* Gives a file its verdict, after the reference. A rejection is no error. */
+void verify_file(conversion *c, graph_file *f);
 
 /* For a user's file that cannot be run or compared: drops the samples, and tells the user why. */
 void verify_give_up(conversion *c, const char *reason);

@@ -11,7 +11,8 @@ static quantized quantize(builder *b, const quantizer *q, matrix_use weights)
     const tensor *rows = quantizer_floats(b, q, weights.matrix);
     if (!weights.is_table)
         rows = tensor_transpose(memory, rows, b->err);
-    return quantize_blocks(memory, rows, (size_t)q->plan->block_size, q->format->zero_points,
+    const smoothing *smoothed = smoothing_of(weights.matrix);
+    return quantize_blocks(memory, rows, (size_t)q->plan->block_size, q->format->zero_points, smoothed && !weights.is_table ? smoothed->importance : NULL,
                            b->err);
 }
 
@@ -70,5 +71,5 @@ static value *look_up(builder *b, quantizer *q, const value *table, value *ids)
                         table->shape.dims[1].size);
 }
 
-const weight_format format_int4 = {"int4", DTYPE_UINT8, false, quantize, multiply, look_up};
-const weight_format format_uint4 = {"uint4", DTYPE_UINT8, true, quantize, multiply, look_up};
+const weight_format format_int4 = {"int4", "int4", DTYPE_UINT8, ROUNDING_BLOCKS, 4, &format_int8, quantize, multiply, look_up};
+const weight_format format_uint4 = {"uint4", "uint4", DTYPE_UINT8, ROUNDING_BLOCKS, 4, &format_int8, quantize, multiply, look_up, .zero_points = true};

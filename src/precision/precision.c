@@ -9,8 +9,9 @@
 #define DEMANDS_FLOAT 99, 0.1
 #define DEMANDS_HALF 95, 2
 #define DEMANDS_16 95, 1
-#define DEMANDS_8 85, 15
-#define DEMANDS_4 70, 40
+#define DEMANDS_8 85, 10
+#define DEMANDS_STATIC 85, 15
+#define DEMANDS_4 70, 30
 
 static const precision precisions[] = {
     {"fp32", "model.onnx", "float32, as trained", NULL, false, DEMANDS_FLOAT},
@@ -24,6 +25,10 @@ static const precision precisions[] = {
     {"uint8", "model_uint8.onnx", "the same, unsigned", &format_uint8, true, DEMANDS_8},
     {"q8", "model_quantized.onnx", "int8 with padding kept, for Transformers.js", &format_int8,
      false, DEMANDS_8},
+    {"static", "model_static.onnx", "8 bits with calibrated ranges, in the QDQ form",
+     &format_static, false, DEMANDS_STATIC},
+    {"auto", "model_auto.onnx", "the smallest mix that meets the demands", &format_int4, true,
+     DEMANDS_8, .is_auto = true},
     {"int4", "model_int4.onnx", "4-bit weights in blocks; needs ONNX Runtime", &format_int4, true,
      DEMANDS_4},
     {"uint4", "model_uint4.onnx", "the same, with zero points", &format_uint4, true, DEMANDS_4},
@@ -80,11 +85,70 @@ void kept_add(arena *memory, kept_list *kept, const char *module, const char *re
         no_memory(err);
 }
 
-bool precision_apply(const precision *p, model *m, const quantize_plan *plan, kept_list *kept,
-                     error *err)
+bool precision_uses_channels(const precision *p)
 {
+    return p->format && p->format->rounding != ROUNDING_NONE;
+}
+
+bool precision_uses_histograms(const precision *p)
+{
+    return p->format == &format_static;
+}
+
+bool precision_needs_samples(const precision *p)
+{
+    return p->is_auto || precision_uses_histograms(p);
+}
+
+static const char *const range_methods[] = {[RANGE_LEAST_ERROR] = "least-error",
+                                            [RANGE_MIN_MAX] = "min-max",
+                                            [RANGE_PERCENTILE] = "percentile"};
+
+const char *range_method_name(range_method method)
+{
+    return range_methods[method];
+}
+
+bool range_method_named(const char *name, range_method *method, error *err)
+{
+    for (size_t i = 0; i < COUNT_OF(range_methods); i++) {
+        *method = (range_method)i;
+        if (!name || text_equal(name, range_methods[i]))
+            return true;
+    }
+    return fail(err, ERROR_USAGE,
+                "there is no calibration method \"%s\"\n"
+                "Choose from least-error, min-max and percentile.",
+                name);
+}
+
+const char *format_name(const weight_format *format)
+{
+    return format->name;
+}
+
+double format_bits(const weight_format *format, const quantize_plan *plan)
+{
+    return format->bits +
+           (format->rounding == ROUNDING_BLOCKS ? 32.0 / (double)plan->block_size : 0);
+}
+
+const weight_format *format_safer(const weight_format *format)
+{
+    return format->safer;
+}
+
+bool plan_set_format(quantize_plan *plan, arena *memory, const char *key,
+                     const weight_format *format, error *err)
+{
+    return map_put(memory, &plan->formats, key, (void *)format) || fail_memory(err);
+}
+
+bool precision_apply(const precision *p, model *m, const quantize_plan *plan,
+                     precision_outcome *outcome, error *err)
+{
+    *outcome = (precision_outcome){0};
     if (p->is_half)
-        return model_to_half(m, plan, kept, err);
-    quantizer q = {.format = p->format, .plan = plan, .kept = kept};
-    return !p->format || pass_run_with(&pass_quantize, m, &q, err);
+        return model_to_half(m, plan, &outcome->kept, err);
+    return !p->format || model_quantize(m, p->format, plan, outcome, err);
 }

@@ -1,12 +1,29 @@
 #include "precision/quantizer.h"
 
+#include <math.h>
+
 #include "base/list.h"
-#include "base/text.h"
+#include "precision/selection.h"
 #include "tensor/recipes.h"
 
-/* Narrower matrices, such as a classifier's last layer and the table of token types, save next to
- * nothing, and their error would go straight into the answers. */
-enum { NARROWEST = 32 };
+enum { MOST_FORMATS = 8 };
+
+typedef struct quantizing {
+    const weight_format *format; /* where the plan names no other */
+    precision_outcome *outcome;
+    selection selection;
+    quantizer quantizers[MOST_FORMATS];
+    value_notes transposes;
+    map layers; /* their numbers, by key */
+    value *rungs;
+} quantizing;
+
+/* One use of weights. */
+typedef struct site {
+    const node *node;
+    size_t input;
+    const value *weights;
+} site;
 
 const tensor *quantizer_floats(builder *b, const quantizer *q, const value *weights)
 {
@@ -34,93 +51,28 @@ stored_codes quantizer_codes(builder *b, quantizer *q, matrix_use weights)
     return made;
 }
 
-static bool looks_up(const node *n, size_t input)
+static quantizer *quantizer_for(quantizing *all, const weight_format *format)
 {
-    return node_is(n, "Gather") && input == 0 && node_int(n, "axis", 0) == 0;
-}
-
-static bool convolves(const node *n, size_t input)
-{
-    return (node_is(n, "Conv") || node_is(n, "ConvTranspose")) && input == 1;
-}
-
-static bool multiplies(const node *n, size_t input)
-{
-    return (node_is(n, "MatMul") || node_is(n, "Gemm")) && input < 2;
-}
-
-typedef struct readers {
-    bool look_up, other;
-} readers;
-
-static void find_readers(const value *v, bool transposed, readers *found)
-{
-    for (const use *u = v->uses; u; u = u->next) {
-        const node *n = u->node;
-        size_t input = n ? (size_t)(u - n->inputs) : 0;
-        if (!transposed && node_is(n, "Transpose") && transposed_matrix(n->outputs[0]))
-            find_readers(n->outputs[0], true, found);
-        else if (!transposed && looks_up(n, input))
-            found->look_up = true;
-        else if (!multiplies(n, input) && (transposed || !convolves(n, input)))
-            found->other = true;
-    }
-}
-
-/* As they were before any was rewritten. */
-static readers readers_of(builder *b, quantizer *q, const value *weights)
-{
-    const readers *known = notes_get(&q->readers, weights);
-    if (known)
-        return *known;
-    readers found = {0};
-    find_readers(weights, false, &found);
-    notes_put(b, &q->readers, weights, &found, sizeof found);
-    return found;
-}
-
-/* A convolution has a scale per filter, and anything else one for each row. */
-static int64_t scaled_rows(const node *n, size_t input, const tensor *t)
-{
-    return convolves(n, input) ? t->size.dims[0] : (int64_t)t->rows;
-}
-
-static const char *reason_to_keep(builder *b, quantizer *q, const node *n, size_t input,
-                                  const value *weights)
-{
-    const quantize_plan *plan = q->plan;
-    if (list_matches(plan->excluded, n->module))
-        return "excluded";
-    if (!looks_up(n, input) && !convolves(n, input) && !multiplies(n, input))
-        return "its operator has no integer form";
-    if (plan->op_types.count > 0 && !list_has(plan->op_types, convolves(n, input) ? "Conv" : n->op))
-        return "its operator was not chosen";
-    if (weights->type != DTYPE_FLOAT32)
-        return "not float32";
-    if (looks_up(n, input) && weights->shape.rank != 2)
-        return "not a matrix";
-    int64_t rows = scaled_rows(n, input, weights->constant);
-    if (rows < NARROWEST || (int64_t)tensor_count(weights->constant) / rows < NARROWEST)
-        return "too narrow to gain anything";
-    if (readers_of(b, q, weights).other)
-        return "another operator needs it in float";
-    const value *ids = looks_up(n, input) ? node_input(n, 1) : NULL;
-    if (ids && (ids->shape.rank == RANK_UNKNOWN || ids->shape.rank > MAX_RANK - 3))
-        return "the rank of its indices is unknown or too high";
-    return NULL;
+    quantizer *q = all->quantizers;
+    while (q->format && q->format != format)
+        q++;
+    q->format = format;
+    q->plan = all->selection.plan;
+    return q;
 }
 
 /* Only a table that is also looked up keeps its rows. Other matrices are turned here, so that no
  * runtime has to. */
-static matrix_use oriented(builder *b, quantizer *q, const value *weights, bool transposed)
+static matrix_use oriented(builder *b, quantizing *all, const value *weights, bool transposed)
 {
-    if (!transposed || readers_of(b, q, weights).look_up)
+    if (!transposed || is_looked_up(b, &all->selection, weights))
         return (matrix_use){weights, .is_table = transposed};
-    value *turned = notes_value(b, &q->transposes, weights);
+    value *turned = notes_value(b, &all->transposes, weights);
     if (!turned) {
         const tensor *t = tensor_transpose(b->model->memory, weights->constant, b->err);
         turned = build_constant(b, build_text(b, "%s.T", constant_name(weights)), t);
-        notes_put_value(b, &q->transposes, weights, turned);
+        turned->statistics = weights->statistics;
+        notes_put_value(b, &all->transposes, weights, turned);
     }
     return (matrix_use){turned};
 }
@@ -131,10 +83,11 @@ static value *scaled_by(builder *b, value *x, float factor)
 }
 
 /* A MatMul is a Gemm with the default attributes and no bias. */
-static value *multiply(builder *b, quantizer *q, const node *n, const value *weights)
+static value *multiply(builder *b, quantizing *all, quantizer *q, const node *n,
+                       const value *weights)
 {
     bool transposed = (weights != node_input(n, 1)) != (node_int(n, "transB", 0) != 0);
-    matrix_use used = oriented(b, q, weights, transposed);
+    matrix_use used = oriented(b, all, weights, transposed);
     if (failed(b->err))
         return &b->poison;
     value *x = node_input(n, 0);
@@ -146,53 +99,127 @@ static value *multiply(builder *b, quantizer *q, const node *n, const value *wei
     return bias && beta != 0 ? op_add(b, y, scaled_by(b, bias, beta)) : y;
 }
 
-/* Gives the value that replaces the node's, or NULL if the node itself stays. */
-static value *quantize_input(builder *b, quantizer *q, node *n, size_t input, const value *weights)
+/* The same node, on weights that are decoded when the file loads. */
+static value *with_decoded(builder *b, quantizer *q, site s)
 {
-    if (looks_up(n, input))
-        return q->format->look_up(b, q, weights, node_input(n, 1));
-    if (multiplies(n, input) && input == 1 && weights->shape.rank == 2)
-        return multiply(b, q, n, weights);
-    bool has_integer_kernel = q->format == &format_int8 || q->format == &format_uint8;
-    if (node_is(n, "Conv") && has_integer_kernel && list_has(q->plan->op_types, "Conv"))
-        return int8_convolve(b, q, n);
-    value *floats = scaled_in_float(b, q, weights, scaled_rows(n, input, weights->constant));
-    if (weights != node_input(n, input))
-        floats = op_transpose(b, floats, INTS(1, 0));
-    if (!failed(b->err))
-        node_set_input(n, input, floats);
-    return NULL;
+    const node *n = s.node;
+    value *inputs[] = {node_input(n, 0), node_input(n, 1), node_input(n, 2)};
+    value *floats = scaled_in_float(b, q, s.weights, scaled_rows(n, s.input, s.weights->constant));
+    inputs[s.input] = s.weights == inputs[s.input] ? floats : op_transpose(b, floats, INTS(1, 0));
+    return build_op(b, n->op, (value_list){inputs, min_size(n->input_count, COUNT_OF(inputs))},
+                    (attribute_list){n->attributes, n->attribute_count});
 }
 
-/* The floating-point weights behind an input, if there are any to speak of. */
-static const value *weights_at(const node *n, size_t input)
+/* What takes the place of the node's result. */
+static value *in_format(builder *b, quantizing *all, site s, const weight_format *format)
 {
-    const value *v = node_input(n, input);
-    if (multiplies(n, input) && transposed_matrix(v))
-        v = transposed_matrix(v);
-    if (!v || !v->constant || v->shape.rank < 2 || node_is(n, "Transpose") ||
-        (v->type != DTYPE_FLOAT32 && v->type != DTYPE_FLOAT16 && v->type != DTYPE_FLOAT64))
-        return NULL;
-    bool is_weighted = looks_up(n, input) || convolves(n, input) || multiplies(n, input);
-    return is_weighted || tensor_count(v->constant) >= (size_t)NARROWEST * NARROWEST ? v : NULL;
+    quantizer *q = quantizer_for(all, format);
+    if (looks_up(s.node, s.input))
+        return format->look_up(b, q, s.weights, node_input(s.node, 1));
+    if (multiplies(s.node, s.input) && s.input == 1 && s.weights->shape.rank == 2)
+        return multiply(b, all, q, s.node, s.weights);
+    if (node_is(s.node, "Conv") && format->rounding == ROUNDING_PER_TOKEN &&
+        list_has(q->plan->op_types, "Conv"))
+        return int8_convolve(b, q, s.node);
+    return with_decoded(b, q, s);
 }
 
+static value *on_ladder(builder *b, quantizing *all, site s, const weight_format *format,
+                        value *rungs);
+
+/* With `rungs`, the whole ladder from `format` up; else that format alone. */
+static graph *branch(builder *b, quantizing *all, site s, const weight_format *format, value *rungs)
+{
+    graph *outer = b->graph;
+    node *cursor = b->before;
+    graph *inner = graph_new(b->model, outer);
+    if (!inner)
+        return no_memory(b->err);
+    b->graph = inner;
+    b->before = NULL;
+    value *result = rungs ? on_ladder(b, all, s, format, op_sub(b, rungs, build_int(b, 1)))
+                          : in_format(b, all, s, format);
+    result->type = DTYPE_FLOAT32;
+    build_output(b, NULL, result);
+    b->graph = outer;
+    b->before = cursor;
+    return inner;
+}
+
+/* Computes in the format that is `rungs` safer than `format`, as chosen at run time. */
+static value *on_ladder(builder *b, quantizing *all, site s, const weight_format *format,
+                        value *rungs)
+{
+    if (!format->safer)
+        return in_format(b, all, s, format);
+    value *climbs = op_binary(b, "Greater", rungs, build_int(b, 0));
+    graph *higher = branch(b, all, s, format->safer, rungs);
+    graph *here = branch(b, all, s, format, NULL);
+    return build_op(b, "If", VALUES(climbs),
+                    ATTRIBUTES({"then_branch", ATTRIBUTE_GRAPH, .graph = higher},
+                               {"else_branch", ATTRIBUTE_GRAPH, .graph = here}));
+}
+
+/* Uses of one matrix are one layer. NULL after an error. */
+static const layer *layer_of(builder *b, quantizing *all, site s)
+{
+    arena *memory = b->model->memory;
+    layer_list *layers = &all->outcome->layers;
+    const char *key = constant_name(s.weights);
+    const size_t *known = map_get(&all->layers, key);
+    if (known)
+        return &layers->items[*known];
+    const weight_format *format = map_get(&all->selection.plan->formats, key);
+    layer made = {s.node->module,
+                  key,
+                  format ? format : all->format,
+                  tensor_count(s.weights->constant),
+                  NAN,
+                  smoothing_of(s.weights) ? smoothing_of(s.weights)->error_before : NAN};
+    if (smoothing_of(s.weights) && made.format->rounding != ROUNDING_NONE)
+        made.error = smoothing_of(s.weights)->errors[made.format->rounding];
+    size_t *number = arena_copy(memory, &layers->count, sizeof layers->count);
+    if (!number || !map_put(memory, &all->layers, key, number) || !array_push(memory, layers, made))
+        return no_memory(b->err);
+    return &layers->items[*number];
+}
+
+static value *quantize_site(builder *b, quantizing *all, site s)
+{
+    const layer *l = layer_of(b, all, s);
+    if (!l)
+        return &b->poison;
+    if (!all->selection.plan->probes)
+        return in_format(b, all, s, l->format);
+    if (!all->rungs)
+        all->rungs = graph_add_input(b->model->graph, PROBE_INPUT, DTYPE_INT64, (shape){.rank = 1});
+    if (!all->rungs)
+        no_memory(b->err);
+    value *number = build_int(b, l - all->outcome->layers.items);
+    return on_ladder(b, all, s, l->format, op_gather(b, all->rungs, number, 0));
+}
+
+/* From the last input on, since a product of two constants takes the second as its weights. */
 static void rewrite(builder *b, node *n, void *state)
 {
-    quantizer *q = state;
+    quantizing *all = state;
     bool is_whole = n->output_count > 0 && n->outputs[0] && node_input(n, 0) && node_input(n, 1);
-    for (size_t input = 0; is_whole && input < n->input_count; input++) {
+    for (size_t input = n->input_count; is_whole && input-- > 0;) {
         const value *weights = weights_at(n, input);
-        const char *reason = weights ? reason_to_keep(b, q, n, input, weights) : NULL;
-        if (reason)
-            kept_add(b->model->memory, q->kept, n->module, reason, b->err);
-        q->kept->quantized += weights && !reason;
-        value *result = weights && !reason ? quantize_input(b, q, n, input, weights) : NULL;
-        if (result) {
-            pass_replace(b, n->outputs[0], result);
+        const char *reason = weights ? reason_to_keep(b, &all->selection, n, input, weights) : NULL;
+        if (reason) {
+            kept_add(b->model->memory, &all->outcome->kept, n->module, reason, b->err);
+        } else if (weights) {
+            pass_replace(b, n->outputs[0], quantize_site(b, all, (site){n, input, weights}));
             return;
         }
     }
 }
 
-const pass pass_quantize = {.name = "quantize", .rewrite = rewrite, .nested = true};
+bool model_quantize(model *m, const weight_format *format, const quantize_plan *plan,
+                    precision_outcome *outcome, error *err)
+{
+    static const pass quantize = {.name = "quantize", .rewrite = rewrite, .nested = true};
+    quantizing all = {format, outcome, {plan}};
+    return pass_run_with(&quantize, m, &all, err);
+}

@@ -3,16 +3,16 @@
 
 #include "build/ops.h"
 #include "passes/pass.h"
+#include "precision/noise.h"
 #include "precision/precision.h"
 #include "tensor/quantize.h"
 
+/* What one format has made in one graph. */
 typedef struct quantizer {
     const struct weight_format *format;
     const quantize_plan *plan;
-    kept_list *kept;
     value_notes by_row, by_column, flat; /* the codes of each matrix, so that it is stored once */
-    value_notes transposes, decoded;     /* what is made from a constant, likewise */
-    value_notes readers;                 /* how each constant is read */
+    value_notes decoded;                 /* likewise the floats that they stand for */
     value_notes activations, derived;    /* for a format to share what it makes from a value */
 } quantizer;
 
@@ -22,17 +22,26 @@ typedef struct matrix_use {
     bool is_table;
 } matrix_use;
 
-/* Its state is a quantizer. */
-extern const pass pass_quantize;
-
 typedef struct weight_format {
+    const char *name;
     const char *suffix; /* of the codes' names */
     dtype codes;
-    bool zero_points;
+    rounding rounding;
+    int bits;
+    const struct weight_format *safer; /* NULL if it is as good as exact */
     quantized (*quantize)(builder *b, const quantizer *q, matrix_use weights);
     value *(*multiply)(builder *b, quantizer *q, value *x, matrix_use weights);
     value *(*look_up)(builder *b, quantizer *q, const value *table, value *ids);
+    bool zero_points;
 } weight_format;
+
+bool model_quantize(model *m, const weight_format *format, const quantize_plan *plan,
+                    precision_outcome *outcome, error *err);
+
+static inline const smoothing *smoothing_of(const value *matrix)
+{
+    return matrix->statistics ? matrix->statistics->smoothed : NULL;
+}
 
 typedef struct stored_codes {
     value *codes, *scales, *zero_points; /* the last may be NULL */
@@ -49,10 +58,11 @@ const tensor *quantizer_floats(builder *b, const quantizer *q, const value *weig
 stored_codes quantizer_codes(builder *b, quantizer *q, matrix_use weights);
 
 extern const weight_format format_int8, format_uint8, format_int16, format_uint16, format_int4,
-    format_uint4;
+    format_uint4, format_static, format_weights;
 
 /* What the formats with a scale per row or column share. */
 quantized scaled_quantize(builder *b, const quantizer *q, matrix_use weights);
+value *scaled_multiply(builder *b, quantizer *q, value *x, matrix_use weights);
 value *scaled_look_up(builder *b, quantizer *q, const value *table, value *ids);
 
 /* Weights of any rank, stored as codes with a scale for each of `rows` rows, and decoded to float

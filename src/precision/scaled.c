@@ -1,5 +1,5 @@
 /* Codes with a scale per weight column and per embedding row, and the formats that only store
- * weights so: 16 bits, which no integer kernel takes. */
+ * weights so and compute in float. */
 #include "precision/quantizer.h"
 #include "tensor/folds.h"
 
@@ -17,7 +17,7 @@ quantized scaled_quantize(builder *b, const quantizer *q, matrix_use weights)
 {
     dtype type = q->format->codes;
     bool pair_rule =
-        type == DTYPE_INT8 && (!weights.is_table || is_multiplied_somewhere(weights.matrix));
+        type == DTYPE_INT8 && q->format != &format_weights && (!weights.is_table || is_multiplied_somewhere(weights.matrix));
     const tensor *floats = quantizer_floats(b, q, weights.matrix);
     return (weights.is_table ? quantize_rows : quantize_columns)(b->model->memory, floats, type,
                                                                  pair_rule, b->err);
@@ -39,7 +39,7 @@ value *scaled_look_up(builder *b, quantizer *q, const value *table, value *ids)
 
 /* ONNX Runtime folds a Cast and a Mul when it loads the file. DequantizeLinear would run on every
  * call, and takes 16 bits only from opset 21. Layers that share weights share the folded ones. */
-static value *multiply_in_float(builder *b, quantizer *q, value *x, matrix_use weights)
+value *scaled_multiply(builder *b, quantizer *q, value *x, matrix_use weights)
 {
     stored_codes stored = quantizer_codes(b, q, weights);
     value *known = notes_value(b, &q->decoded, stored.codes);
@@ -90,7 +90,6 @@ value *scaled_in_float(builder *b, quantizer *q, const value *weights, int64_t r
                                     decoded(b, stored.codes, stored.scales));
 }
 
-const weight_format format_int16 = {"int16",         DTYPE_INT16,       false,
-                                    scaled_quantize, multiply_in_float, scaled_look_up};
-const weight_format format_uint16 = {"uint16",        DTYPE_UINT16,      false,
-                                     scaled_quantize, multiply_in_float, scaled_look_up};
+const weight_format format_weights = {"int8 weights", "int8", DTYPE_INT8, ROUNDING_WEIGHTS, 8, &format_int16, scaled_quantize, scaled_multiply, scaled_look_up};
+const weight_format format_int16 = {"int16", "int16", DTYPE_INT16, ROUNDING_NONE, 16, NULL, scaled_quantize, scaled_multiply, scaled_look_up};
+const weight_format format_uint16 = {"uint16", "uint16", DTYPE_UINT16, ROUNDING_NONE, 16, NULL, scaled_quantize, scaled_multiply, scaled_look_up};

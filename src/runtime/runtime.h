@@ -23,6 +23,10 @@ session *session_open(arena *memory, const runtime *engine, const char *path, si
 ndarray_list session_inputs(const session *model);
 ndarray_list session_outputs(const session *model);
 
+/* Feeds this input in every later run, and takes it off the list of inputs. Its data is read at
+ * each run, and there can be only one. */
+void session_hold(session *model, ndarray input);
+
 /* Inputs are bound by name. Gives every output, in the model's order; they live as long as
  * `memory`, which must be freed before the session's. An output whose type has no dtype_size has
  * no data. Several threads may run one session, each with its own arena. */

@@ -1,5 +1,6 @@
 /* Loading a model, describing it and running it. */
 #include <limits.h>
+#include <string.h>
 
 #include "base/checked.h"
 #include "runtime/engine.h"
@@ -9,6 +10,7 @@ struct session {
     const char *path;
     ort_session *handle;
     ndarray_list inputs, outputs;
+    ndarray held; /* no name if there is none */
 };
 
 /* Values that are released together; some may be NULL. */
@@ -139,6 +141,26 @@ ndarray_list session_outputs(const session *model)
     return model->outputs;
 }
 
+void session_hold(session *model, ndarray input)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < model->inputs.count; i++) {
+        if (strcmp(model->inputs.items[i].name, input.name) != 0)
+            model->inputs.items[kept++] = model->inputs.items[i];
+    }
+    model->inputs.count = kept;
+    model->held = input;
+}
+
+static bool add_held(const session *model, arena *memory, ndarray_list *inputs)
+{
+    ndarray *all = arena_new(memory, ndarray, inputs->count + 1);
+    for (size_t i = 0; all && i <= inputs->count; i++)
+        all[i] = i < inputs->count ? inputs->items[i] : model->held;
+    *inputs = (ndarray_list){all, inputs->count + 1};
+    return all != NULL;
+}
+
 static void release_values(void *resource)
 {
     const value_list *values = resource;
@@ -199,6 +221,8 @@ static bool unwrap_output(const session *model, ort_value *value, ndarray *outpu
 bool session_run(const session *model, arena *memory, ndarray_list inputs, ndarray_list *outputs,
                  error *err)
 {
+    if (model->held.name && !add_held(model, memory, &inputs))
+        return fail_memory(err);
     size_t count = model->outputs.count;
     value_list *fed = new_values(model, memory, inputs.count);
     value_list *given = new_values(model, memory, count);

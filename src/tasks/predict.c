@@ -189,11 +189,13 @@ static bool fill_inputs(const batch *in, arena *memory, ndarray_list *inputs, er
     return true;
 }
 
-bool text_model_feed(const text_model *m, arena *memory, token_list text, ndarray_list *inputs,
-                     error *err)
+bool text_model_feed(const text_model *m, arena *memory, const token_list *texts, size_t *count,
+                     ndarray_list *inputs, error *err)
 {
-    batch in = {.model = m, .texts = &text, .count = 1};
-    return shape_batch(&in, 0, err) && fill_inputs(&in, memory, inputs, err);
+    batch in = {.model = m, .texts = texts, .count = *count};
+    bool ok = shape_batch(&in, 0, err) && fill_inputs(&in, memory, inputs, err);
+    *count = in.count;
+    return ok;
 }
 
 static bool predict_batch(const batch *in, arena *memory, prediction *predictions, error *err)

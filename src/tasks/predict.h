@@ -63,9 +63,10 @@ bool predict(const text_model *m, arena *memory, const token_list *texts, size_t
 /* Whether `predict` can make an input, which has the original name `name`. */
 bool text_input_is_known(const char *name, const ndarray *input);
 
-/* The inputs with which `predict` would run one text. The model's task may be NULL. */
-bool text_model_feed(const text_model *m, arena *memory, token_list text, ndarray_list *inputs,
-                     error *err);
+/* The inputs with which `predict` would run texts. Fixed axes may lower `*count`. The model's task
+ * may be NULL. */
+bool text_model_feed(const text_model *m, arena *memory, const token_list *texts, size_t *count,
+                     ndarray_list *inputs, error *err);
 
 /* The output of that name; else number `fallback`; else NULL. */
 const output_rows *prediction_output(const prediction *p, const char *name, size_t fallback);

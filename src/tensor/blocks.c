@@ -23,6 +23,7 @@ typedef struct blocks {
     const tensor *matrix;
     size_t size, per_row;
     bool zero_points;
+    const float *weights; /* of each column's error, to the end of the last block */
     _Atomic uint32_t *fits; /* 0 until known */
 } blocks;
 
@@ -51,7 +52,7 @@ static float clamped_code(float steps, float low, float high)
 /* Rounds with `f`, then moves its scale to the least-squares one for those codes. Gives how much of
  * the block's energy that explains. `x` is within +-1. Sums go by lanes, the same on every machine.
  */
-static float refine(const float *x, size_t count, fit *f)
+static float refine(const float *x, const float *weights, size_t count, fit *f)
 {
     float factor = 1 / f->scale;
     float low = (float)-f->zero;
@@ -61,8 +62,8 @@ static float refine(const float *x, size_t count, fit *f)
     for (size_t i = 0; i + LANES <= count; i += LANES) {
         for (size_t lane = 0; lane < LANES; lane++) {
             float code = clamped_code(x[i + lane] * factor, low, high);
-            products[lane] += code * x[i + lane];
-            squares[lane] += code * code;
+            products[lane] += code * weights[i + lane] * x[i + lane];
+            squares[lane] += code * weights[i + lane] * code;
         }
     }
     float product = 0;
@@ -77,7 +78,7 @@ static float refine(const float *x, size_t count, fit *f)
     return product * f->scale;
 }
 
-static fit search(const float *items, size_t count, bool zero_points)
+static fit search(const float *items, const float *weights, size_t count, bool zero_points)
 {
     float lowest = 0;
     float highest = 0;
@@ -102,7 +103,7 @@ static fit search(const float *items, size_t count, bool zero_points)
     float best_energy = 0;
     for (int step = -4; step <= 4; step++) {
         fit tried = {whole.scale * (1 + 0.035F * (float)step), whole.zero};
-        float energy = refine(x, count, &tried);
+        float energy = refine(x, weights, count, &tried);
         if (energy > best_energy) {
             best = tried;
             best_energy = energy;
@@ -130,8 +131,9 @@ typedef struct destination {
 
 static void visit_block(const blocks *b, size_t block, const float *items, const destination *to)
 {
+    const float *weights = b->weights + block % b->per_row * b->size;
     if (atomic_load_explicit(&b->fits[block], memory_order_relaxed) == 0)
-        atomic_store_explicit(&b->fits[block], fit_pack(search(items, b->size, b->zero_points)),
+        atomic_store_explicit(&b->fits[block], fit_pack(search(items, weights, b->size, b->zero_points)),
                               memory_order_relaxed);
     if (!to || block < to->part.row || block >= to->part.row + to->part.rows)
         return;
@@ -232,7 +234,22 @@ static const tensor *fits_tensor(arena *memory, const blocks *b, dtype type, siz
     return t;
 }
 
-quantized quantize_blocks(arena *memory, const tensor *matrix, size_t block_size, bool zero_points,
+/* From 0 to 1 in each block. No column counts for nothing, since other samples may need it. */
+static const float *error_weights(arena *memory, const blocks *b, const float *importance)
+{
+    const float least = 0.01F;
+    float *weights = arena_new(memory, float, b->per_row *b->size);
+    for (size_t first = 0; weights && first < b->per_row * b->size; first += b->size) {
+        size_t count = importance ? min_size(b->size, b->matrix->columns - first) : 0;
+        float most = count > 0 ? kernels_best()->peak(importance + first, count) : 0;
+        bool usable = most > 0 && isfinite(most);
+        for (size_t i = 0; i < b->size; i++)
+            weights[first + i] = usable && i < count ? fmaxf(importance[first + i] / most, least) : 1;
+    }
+    return weights;
+}
+
+quantized quantize_blocks(arena *memory, const tensor *matrix, size_t block_size, bool zero_points, const float *importance,
                           error *err)
 {
     if (!matrix)
@@ -240,7 +257,8 @@ quantized quantize_blocks(arena *memory, const tensor *matrix, size_t block_size
     blocks b = {matrix, block_size, round_up(matrix->columns, block_size) / block_size,
                 zero_points};
     b.fits = arena_new(memory, _Atomic uint32_t, matrix->rows *b.per_row);
-    if (!b.fits)
+    b.weights = error_weights(memory, &b, importance);
+    if (!b.fits || !b.weights)
         return (quantized){.codes = no_memory(err)};
     extent size = EXTENT((int64_t)matrix->rows, (int64_t)b.per_row, (int64_t)block_size / 2);
     quantized made = {tensor_new(memory, DTYPE_UINT8, size, read_codes, &b, sizeof b, err)};

@@ -28,8 +28,9 @@ enum { SMALLEST_BLOCK = 16, LARGEST_BLOCK = 256 };
 /* Four bits, in blocks along each row, laid out as MatMulNBits takes them: codes are uint8
  * [rows, blocks, block_size / 2] with the earlier element in the low half, scales [rows, blocks],
  * and zero points are packed like the codes. Without zero points, 8 stands for zero.
- * Each block's scale is searched for the least squared error. `block_size` is a power of two. */
-quantized quantize_blocks(arena *memory, const tensor *matrix, size_t block_size, bool zero_points,
+ * Each block's scale is searched for the least squared error, in which a column counts by its
+ * `importance`, unless that is NULL. `block_size` is a power of two. */
+quantized quantize_blocks(arena *memory, const tensor *matrix, size_t block_size, bool zero_points, const float *importance,
                           error *err);
 
 /* To the nearest whole number, ties to even, for magnitudes below 2^22. Unlike rintf it vectorises

@@ -1,0 +1,42 @@
+#include "pipeline/derive.h"
+
+#include "ir/model.h"
+#include "os/path.h"
+#include "passes/pass.h"
+
+model *derive_model(conversion *c, const graph_file *f, const quantize_plan *plan,
+                    precision_outcome *outcome)
+{
+    model *m = model_clone(f->base, c->err);
+    bool ok = m && (!f->skips_padding || pass_run(&pass_skip_padding, m, c->err)) &&
+              precision_apply(f->precision, m, plan, outcome, c->err) &&
+              (!c->source || signature_finish(&c->signature, m, c->err)) &&
+              precision_keep_kernels(f->precision, m, c->err);
+    return ok ? m : NULL;
+}
+
+bool derive_file(conversion *c, graph_file *f)
+{
+    f->skips_padding = f->wanted && c->settings.padding == PADDING_SKIP;
+    if (c->settings.padding == PADDING_DEFAULT)
+        f->skips_padding = f->precision->skips_padding && c->skips_by_default;
+    f->skips_padding &= c->plain->facts.mask != NULL;
+    f->output = (onnx_output){.external_data = c->settings.external_data};
+    f->output.model = derive_model(c, f, &f->plan, &f->outcome);
+    return f->output.model != NULL;
+}
+
+/* ONNX Runtime maps external weights, where it would copy those inside a file. */
+const char *derive_write_scratch(conversion *c, const staging *place, model *m)
+{
+    onnx_output output = {m, m ? staging_path(place, ".scratch/working copy", c->err) : NULL, true};
+    return output.path && onnx_write(&output, 1, c->settings.threads, NULL, c->err) ? output.path
+                                                                                    : NULL;
+}
+
+void derive_remove_scratch(conversion *c, const char *path)
+{
+    const char *folder = path ? path_parent(c->memory, path) : NULL;
+    if (folder)
+        folder_remove(folder);
+}

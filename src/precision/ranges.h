@@ -1,0 +1,12 @@
+/* For this folder only: choosing the range that 8-bit codes cover, from a histogram. */
+#pragma once
+
+#include "ir/statistics.h"
+#include "precision/precision.h"
+
+typedef struct code_range {
+    float step;
+    int zero; /* the code of 0, from 0 to 255 */
+} code_range;
+
+code_range range_choose(const histogram *counted, range_method method);
