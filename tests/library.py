@@ -63,7 +63,7 @@ def convert(library, source, output, on_progress=lambda progress: True, size=Non
 
 
 def convert_damaging(library, source, output, damage):
-    """Calls damage(path) on the int8 file after it is written, just before it is verified."""
+    """Calls damage(path) on the int8 file each time it is written, just before it is verified."""
 
     def on_progress(progress):
         name = progress.subject.decode()
@@ -78,7 +78,7 @@ def shuffle_one_matrix(path):
     """The file stays valid, and the codes of one of its products stay in range."""
     model = onnx.load(path)
     products = [node.input[1] for node in model.graph.node if node.op_type == "MatMulInteger"]
-    tensor = next(t for t in model.graph.initializer if t.name == products[3])
+    tensor = next(t for t in model.graph.initializer if t.name == products[:4][-1])
     codes = np.frombuffer(tensor.raw_data, np.int8)
     tensor.raw_data = np.random.RandomState(0).permutation(codes).tobytes()
     onnx.save(model, path)
