@@ -124,7 +124,18 @@ class Trial:
     def __init__(self, onnxpress, source, folder, rows):
         data, self.out = folder / "rows.jsonl", folder / "out"
         data.write_text("\n".join(json.dumps({"text": a, "text_pair": b}) for a, b in rows))
-        onnxpress("convert", source, "-o", self.out, "-p", "fp32,int4", "--data", data, "--no-calibrate", *LENIENT)
+        onnxpress(
+            "convert",
+            source,
+            "-o",
+            self.out,
+            "-p",
+            "fp32,int4",
+            "--data",
+            data,
+            "--no-calibrate",
+            *LENIENT,
+        )
         self.checked = graphs.entries(self.out)[INT4]["verification"]
         self.tokenizer = tokenizers.Tokenizer.from_file(str(self.out / "tokenizer.json"))
         self.tokenizer.enable_padding()
@@ -447,6 +458,21 @@ def test_each_layer_has_a_bar_and_the_worst_are_named(page_of, count):
     assert root.one("#raised").rows() == [["layer.0", "int16"]]
     assert "from 61.0% to 2.5%" in root.one("#raised").text
     assert "calibrated on 6 samples (mine.txt); method: percentile" in root.one("#evidence").text
+
+
+def test_what_auto_measured_and_raised_reaches_the_page(onnxpress, checkpoint, tmp_path):
+    onnxpress("convert", checkpoint(NAME), "-o", tmp_path, "-p", "auto", "--max-error", "5")
+    (entry,), root = graphs.report(tmp_path)["files"], page(tmp_path)
+    checked = entry["verification"]
+    assert root.one("#raised").rows() == [list(item) for item in entry["raised"].items()]
+    for row, layer in zip(root.one("#layers").rows(), entry["layers"], strict=True):
+        assert row[:2] == [layer["module"], layer["form"]]
+        figures = [layer[key] for key in ("error_percent", "damage_percent")]
+        expected = [figure for figure in figures if figure is not None]
+        assert numbers(" ".join(row[2:])) == pytest.approx(expected, rel=0.05, abs=1e-6)
+    assert f"calibrated on {entry['calibration']['samples']} " in root.one("#evidence").text
+    changed = checked["samples"] * (1 - checked["agreement_percent"] / 100)
+    assert checked["changed_answer_count"] == round(changed)
 
 
 def full_entry(text, number):

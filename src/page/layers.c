@@ -158,7 +158,8 @@ void section_layers(html *h, const shown_report *r)
             continue;
         if (!started)
             html_put(h, "<section id=\"layers\">\n<h2>Error by layer</h2>\n<p class=\"quiet\">"
-                        "A bar for each layer, from the inputs to the outputs.</p>\n");
+                        "A bar for each layer, from the inputs to the outputs. "
+                        "A gap is a layer without a figure.</p>\n");
         started = true;
         if (errors.worst_count > 0)
             put_chart(h, f, &errors);
