@@ -8,7 +8,7 @@ enum { CHANGES_SHOWN = 3, LONGEST_SHOWN = 160 };
 static const option options[] = {
     {"data", 0, "FILE", "Labelled rows: CSV, TSV, JSON, SQuAD's format or .npz"},
     {"precision", 'p', "LIST", "Which files, beside the most exact (default: all)"},
-    {"label-numbers", 0, "names|ids", "What numbers mean, if the model's labels are numbers"},
+    {"label-numbers", 0, "AS", "names or ids, if the model's labels are numbers too"},
     {"no-answer", 0, "allow|never", "Whether a question may get no answer"},
     {"batch-size", 0, "N", "Rows run together (default: to suit their length)"},
     {"task", 0, "NAME", "The task (default: the one it was converted for)"},

@@ -199,7 +199,7 @@ static bool note_limits(evaluation *v)
         few |= v->files.items[i].changes.count < FEW_CHANGES;
     return !few || exam_note(e,
                              "Where fewer than %d answers changed, the interval is rough: it "
-                             "mostly shows what %zu rows could have missed.",
+                             "mostly shows what a sample of %zu could have missed.",
                              FEW_CHANGES, e->rows.count);
 }
 
