@@ -92,12 +92,12 @@ def test_factors_go_into_earlier_weights_where_that_is_exact(quantize, tmp_path,
     assert ("w.smoothing" not in graphs.constants(onnx.load(result))) == is_free
 
 
-def test_four_bits_spare_the_channels_that_matter(quantize, onnxpress, tmp_path):
+@pytest.mark.parametrize(("loud", "mean"), [(np.sqrt(UNEVEN), 0), (1, 4)])
+def test_four_bits_spare_loud_channels_and_the_mean(quantize, onnxpress, tmp_path, loud, mean):
     source = foreign.layers(tmp_path, "y = MatMul(x, w)", w=matrix(WIDTH, WIDTH))
-    loud = np.sqrt(UNEVEN)
-    result, _ = quantize(source, {"x": numbers(200, WIDTH) * loud}, "-p", "int4")
+    result, _ = quantize(source, {"x": numbers(200, WIDTH) * loud + mean}, "-p", "int4")
     onnxpress("quantize", source, "-o", tmp_path / "plain.onnx", "-p", "int4", "--quick")
-    inputs = {"x": numbers(50, WIDTH) * loud}
+    inputs = {"x": numbers(50, WIDTH) * loud + mean}
     plain = foreign.error(tmp_path / "plain.onnx", source, inputs)
     assert foreign.error(result, source, inputs) < 0.6 * plain
 

@@ -39,9 +39,9 @@ static bool take_option(arguments *args, char ***next, char **end)
     const command *c = args->command;
     const char *word = *(*next)++;
     given_option given = {0};
-    const option *const tables[] = {c->options,           c->shared_options[0],
-                                    c->shared_options[1], c->shared_options[2],
-                                    c->shared_options[3], c->shared_options[4], common_options};
+    const option *const tables[] = {
+        c->options,           c->shared_options[0], c->shared_options[1], c->shared_options[2],
+        c->shared_options[3], c->shared_options[4], common_options};
     for (size_t i = 0; !given.option && i < sizeof tables / sizeof(const option *); i++)
         given.option = match(tables[i], word, &given.values[0]);
     if (!given.option)

@@ -50,7 +50,8 @@ const command command_quantize = {
     .operands = "IN.onnx -o OUT.onnx",
     .summary = "Write any .onnx file in another precision, and verify it",
     .options = quantize_options,
-    .shared_options = {rewrite_options, precision_options, calibration_options, verification_options, column_options},
+    .shared_options = {rewrite_options, precision_options, calibration_options,
+                       verification_options, column_options},
     .most_words = 1,
     .run = quantize,
 };

@@ -147,7 +147,7 @@ struct model {
     const char *producer, *producer_version;
     ARRAY(property) metadata;
     map declared_inputs, declared_outputs; /* declarations by name; shared with clones */
-    string_list data_paths; /* the side files that it was read from */
+    string_list data_paths;                /* the side files that it was read from */
     model_facts facts;
     size_t value_count;
     map literals; /* small constants by name, so that builders share them */

@@ -12,8 +12,8 @@ typedef struct channel_statistics {
     size_t channels;
     uint64_t rows;
     float *lowest, *highest;
-    double *squares; /* summed over the rows */
-    float *kept;     /* up to KEPT_ROWS rows, drawn evenly from all */
+    double *sums, *squares; /* over the rows */
+    float *kept;            /* up to KEPT_ROWS rows, drawn evenly from all */
     /* What precision/ finds out about the weights, once for all files. */
     struct weight_study *study;
 } channel_statistics;
@@ -28,6 +28,6 @@ typedef struct histogram {
 typedef struct value_statistics {
     float peak; /* the largest magnitude, padding included; infinite if one was not finite */
     histogram *histogram;
-    channel_statistics *inputs;      /* for a matrix of weights */
+    channel_statistics *inputs;       /* for a matrix of weights */
     const struct smoothing *smoothed; /* likewise, once its channels have been scaled */
 } value_statistics;

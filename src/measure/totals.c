@@ -7,11 +7,15 @@ channel_statistics *channels_new(arena *memory, size_t channels)
 {
     channel_statistics *totals = arena_new(memory, channel_statistics, 1);
     float *floats = arena_alloc(memory, channels, (KEPT_ROWS + 2) * sizeof(float));
-    double *squares = arena_new(memory, double, channels);
-    if (!totals || !floats || !squares)
+    double *sums = arena_alloc(memory, channels, 2 * sizeof(double));
+    if (!totals || !floats || !sums)
         return NULL;
-    *totals = (channel_statistics){channels,          0,       floats,
-                                   floats + channels, squares, floats + 2 * channels};
+    *totals = (channel_statistics){.channels = channels,
+                                   .lowest = floats,
+                                   .highest = floats + channels,
+                                   .sums = sums,
+                                   .squares = sums + channels,
+                                   .kept = floats + 2 * channels};
     return totals;
 }
 
@@ -31,8 +35,10 @@ void channels_add(channel_statistics *totals, const float *row)
         lowest[k] = row[k] < lowest[k] ? row[k] : lowest[k];
         highest[k] = row[k] > highest[k] ? row[k] : highest[k];
     }
-    for (size_t k = 0; k < totals->channels; k++)
+    for (size_t k = 0; k < totals->channels; k++) {
+        totals->sums[k] += row[k];
         totals->squares[k] += (double)row[k] * row[k];
+    }
     uint64_t place = place_for(totals->rows++);
     if (place < KEPT_ROWS)
         memcpy(totals->kept + place * totals->channels, row, totals->channels * sizeof(float));
@@ -46,7 +52,8 @@ static void double_reach(histogram *totals)
     for (size_t i = 0; i < MIDDLE; i++) {
         bool inner = i < MIDDLE / 2;
         counts[MIDDLE + i] = inner ? counts[MIDDLE + 2 * i] + counts[MIDDLE + 2 * i + 1] : 0;
-        counts[MIDDLE - 1 - i] = inner ? counts[MIDDLE - 1 - 2 * i] + counts[MIDDLE - 2 - 2 * i] : 0;
+        counts[MIDDLE - 1 - i] =
+            inner ? counts[MIDDLE - 1 - 2 * i] + counts[MIDDLE - 2 - 2 * i] : 0;
     }
     totals->reach *= 2;
 }

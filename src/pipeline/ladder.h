@@ -21,7 +21,7 @@ typedef ARRAY(climb) climb_list;
 /* NULL above the highest. */
 const struct weight_format *ladder_format(const layer *l, int rung);
 
-/* Squared errors add up, so each step is the one that takes away most of that for its cost: in bytes
- * if `for_size`, else in layers, of which at most half are then raised. */
+/* Squared errors add up, so each step is the one that takes away most of that for its cost: in
+ * bytes if `for_size`, else in layers, of which at most half are then raised. */
 bool ladder_order(arena *memory, layer_list layers, const layer_damage *damage,
                   const quantize_plan *plan, bool for_size, climb_list *steps);

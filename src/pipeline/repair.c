@@ -24,8 +24,8 @@ typedef struct search {
 static bool measure(search *s, probe_samples samples, probe_reading *reading)
 {
     conversion *c = s->conversion;
-    return progress_report(&c->settings.listener, PROGRESS_CALIBRATE, s->file->name, s->done, s->total,
-                           c->err) &&
+    return progress_report(&c->settings.listener, PROGRESS_CALIBRATE, s->file->name, s->done,
+                           s->total, c->err) &&
            probe_measure(&s->probe, samples, verify_slack(c), reading);
 }
 

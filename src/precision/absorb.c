@@ -27,7 +27,8 @@ value *scaled_constant(builder *b, const value *original, int axis, const float 
     if (t)
         t = tensor_scale(memory, t, turned ? 1 - axis : axis, factors,
                          divide ? SCALE_DIVIDE : SCALE_MULTIPLY, b->err);
-    value *made = build_constant(b, original->name, turned ? tensor_transpose(memory, t, b->err) : t);
+    value *made =
+        build_constant(b, original->name, turned ? tensor_transpose(memory, t, b->err) : t);
     made->statistics = original->statistics;
     return made;
 }
@@ -48,8 +49,9 @@ static bool is_channel_vector(const walk *w, const value *v)
 
 static bool divide_input(const walk *w, node *n, size_t input, int axis)
 {
-    value *made =
-        w->builder ? scaled_constant(w->builder, node_input(n, input), axis, w->factors, true) : NULL;
+    value *made = w->builder
+                      ? scaled_constant(w->builder, node_input(n, input), axis, w->factors, true)
+                      : NULL;
     if (made && !failed(w->builder->err))
         node_set_input(n, input, made);
     return true;
@@ -121,7 +123,8 @@ static bool divide_part(const walk *w, const value *part)
         start = split->outputs[i] == part ? whole.channels : start;
         whole.channels += (size_t)width.size;
     }
-    float *factors = w->builder ? arena_new(w->builder->model->memory, float, whole.channels) : NULL;
+    float *factors =
+        w->builder ? arena_new(w->builder->model->memory, float, whole.channels) : NULL;
     if (w->builder && !factors)
         return fail_memory(w->builder->err);
     for (size_t k = 0; factors && k < whole.channels; k++)

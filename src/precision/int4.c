@@ -12,7 +12,8 @@ static quantized quantize(builder *b, const quantizer *q, matrix_use weights)
     if (!weights.is_table)
         rows = tensor_transpose(memory, rows, b->err);
     const smoothing *smoothed = smoothing_of(weights.matrix);
-    return quantize_blocks(memory, rows, (size_t)q->plan->block_size, q->format->zero_points, smoothed && !weights.is_table ? smoothed->importance : NULL,
+    return quantize_blocks(memory, rows, (size_t)q->plan->block_size, q->format->zero_points,
+                           smoothed && !weights.is_table ? smoothed->hints : (input_hints){0},
                            b->err);
 }
 
@@ -29,8 +30,9 @@ static value *multiply(builder *b, quantizer *q, value *x, matrix_use weights)
     shape result = x->shape;
     if (result.rank > 0)
         result.dims[result.rank - 1] = width;
-    return build_contrib_op(b, "MatMulNBits", (value_list){inputs, w.zero_points ? 4 : 3},
-                            attributes, DTYPE_FLOAT32, result);
+    value *y = build_contrib_op(b, "MatMulNBits", (value_list){inputs, w.zero_points ? 4 : 3},
+                                attributes, DTYPE_FLOAT32, result);
+    return w.offsets ? op_add(b, y, w.offsets) : y;
 }
 
 /* Keeps the first `kept` axes, and makes one of the rest, cut to `wanted` of its `size` elements.
@@ -71,5 +73,8 @@ static value *look_up(builder *b, quantizer *q, const value *table, value *ids)
                         table->shape.dims[1].size);
 }
 
-const weight_format format_int4 = {"int4", "int4", DTYPE_UINT8, ROUNDING_BLOCKS, 4, &format_int8, quantize, multiply, look_up};
-const weight_format format_uint4 = {"uint4", "uint4", DTYPE_UINT8, ROUNDING_BLOCKS, 4, &format_int8, quantize, multiply, look_up, .zero_points = true};
+const weight_format format_int4 = {"int4",       "int4",   DTYPE_UINT8, ROUNDING_BLOCKS, 4,
+                                   &format_int8, quantize, multiply,    look_up};
+const weight_format format_uint4 = {
+    "uint4",      "uint4",  DTYPE_UINT8, ROUNDING_BLOCKS, 4,
+    &format_int8, quantize, multiply,    look_up,         .zero_points = true};

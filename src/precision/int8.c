@@ -94,5 +94,9 @@ value *int8_convolve(builder *b, quantizer *q, const node *conv)
     return bias ? op_add(b, y, op_reshape(b, bias, filter_shape)) : y;
 }
 
-const weight_format format_int8 = {"int8", "int8", DTYPE_INT8, ROUNDING_PER_TOKEN, 8, &format_int16, scaled_quantize, multiply, scaled_look_up};
-const weight_format format_uint8 = {"uint8", "uint8", DTYPE_UINT8, ROUNDING_PER_TOKEN, 8, &format_int16, scaled_quantize, multiply, scaled_look_up};
+const weight_format format_int8 = {
+    "int8",        "int8",          DTYPE_INT8, ROUNDING_PER_TOKEN, 8,
+    &format_int16, scaled_quantize, multiply,   scaled_look_up};
+const weight_format format_uint8 = {
+    "uint8",       "uint8",         DTYPE_UINT8, ROUNDING_PER_TOKEN, 8,
+    &format_int16, scaled_quantize, multiply,    scaled_look_up};

@@ -7,6 +7,12 @@
 #include "base/checked.h"
 #include "tensor/quantize.h"
 
+double channel_spread(const channel_statistics *x, size_t channel)
+{
+    double mean = x->sums[channel] / (double)x->rows;
+    return x->squares[channel] / (double)x->rows - 0.9 * mean * mean;
+}
+
 static double signal(const channel_statistics *x)
 {
     double sum = 0;
@@ -38,8 +44,9 @@ static double input_noise(const noise_model *m, bool is_static, const float *fac
     for (size_t r = 0; r < rows; r++) {
         for (size_t k = 0; k < x->channels; k++)
             scaled[k] = x->kept[r * x->channels + k] / factors[k];
-        float step = is_static ? fixed_step
-                               : kernels_best()->peak(scaled, x->channels) / (m->lopsided ? 231 : 127);
+        float step = is_static
+                         ? fixed_step
+                         : kernels_best()->peak(scaled, x->channels) / (m->lopsided ? 231 : 127);
         float per_step = 1 / fmaxf(step, 1e-30F);
         for (size_t k = 0; k < x->channels; k++) {
             float lost = scaled[k] - step * round_small(scaled[k] * per_step);
@@ -69,27 +76,27 @@ static double squared_steps(const noise_model *m, const float *factors, size_t f
     return sum;
 }
 
-static double weight_noise(const noise_model *m, const float *factors, size_t block, double codes)
+static double weight_noise(const noise_model *m, bool in_blocks, const float *factors)
 {
     const channel_statistics *x = m->inputs;
+    size_t block = in_blocks ? m->block_size : x->channels;
     double sum = 0;
     for (size_t first = 0; first < x->channels; first += block) {
         size_t count = min_size(block, x->channels - first);
         double power = 0;
         for (size_t k = first; k < first + count; k++)
-            power += x->squares[k] / ((double)factors[k] * factors[k]);
+            power += (in_blocks ? channel_spread(x, k) : x->squares[k] / (double)x->rows) /
+                     ((double)factors[k] * factors[k]);
         sum += power * squared_steps(m, factors, first, count);
     }
-    return sum / (double)x->rows / (12 * codes * codes);
+    /* The pair rule leaves a typical column of bytes about 100 codes on each side. */
+    double codes = in_blocks ? 8 : 100;
+    return sum / (12 * codes * codes);
 }
 
 double noise_predict(const noise_model *m, rounding kind, const float *factors)
 {
-    /* The pair rule leaves a typical column about this many codes on each side. */
-    const double byte_codes = 100;
-    double noise = kind == ROUNDING_BLOCKS
-                       ? weight_noise(m, factors, m->block_size, 8)
-                       : weight_noise(m, factors, m->inputs->channels, byte_codes);
+    double noise = weight_noise(m, kind == ROUNDING_BLOCKS, factors);
     if (kind == ROUNDING_PER_TOKEN || kind == ROUNDING_STATIC)
         noise += input_noise(m, kind == ROUNDING_STATIC, factors);
     return noise > 0 ? noise / signal(m->inputs) : 0;

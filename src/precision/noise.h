@@ -4,6 +4,7 @@
 
 #include "ir/graph.h"
 #include "ir/statistics.h"
+#include "tensor/quantize.h"
 
 typedef enum rounding {
     ROUNDING_PER_TOKEN, /* 8-bit weights, and 8-bit inputs with a scale for each token */
@@ -24,13 +25,17 @@ typedef struct weight_study {
 
 /* What became of a product whose channels were scaled. */
 typedef struct smoothing {
-    const float *importance;     /* each channel's mean square input; for a table, NULL */
+    input_hints hints;           /* for 4-bit codes; empty for a table */
     float error_before;          /* what its precision's would have been without the scaling */
     float errors[ROUNDING_NONE]; /* the predicted relative error of its output */
 } smoothing;
 
 /* Gives every matrix with statistics its study. */
 bool study_weights(model *m, size_t threads, error *err);
+
+/* A channel's mean square, less most of what its mean brings. Four-bit products correct for the
+ * error that the mean causes, but other samples will have a somewhat different one. */
+double channel_spread(const channel_statistics *x, size_t channel);
 
 typedef struct noise_model {
     const channel_statistics *inputs;

@@ -16,8 +16,8 @@ static bool is_multiplied_somewhere(const value *table)
 quantized scaled_quantize(builder *b, const quantizer *q, matrix_use weights)
 {
     dtype type = q->format->codes;
-    bool pair_rule =
-        type == DTYPE_INT8 && q->format != &format_weights && (!weights.is_table || is_multiplied_somewhere(weights.matrix));
+    bool pair_rule = type == DTYPE_INT8 && q->format != &format_weights &&
+                     (!weights.is_table || is_multiplied_somewhere(weights.matrix));
     const tensor *floats = quantizer_floats(b, q, weights.matrix);
     return (weights.is_table ? quantize_rows : quantize_columns)(b->model->memory, floats, type,
                                                                  pair_rule, b->err);
@@ -90,6 +90,10 @@ value *scaled_in_float(builder *b, quantizer *q, const value *weights, int64_t r
                                     decoded(b, stored.codes, stored.scales));
 }
 
-const weight_format format_weights = {"int8 weights", "int8", DTYPE_INT8, ROUNDING_WEIGHTS, 8, &format_int16, scaled_quantize, scaled_multiply, scaled_look_up};
-const weight_format format_int16 = {"int16", "int16", DTYPE_INT16, ROUNDING_NONE, 16, NULL, scaled_quantize, scaled_multiply, scaled_look_up};
-const weight_format format_uint16 = {"uint16", "uint16", DTYPE_UINT16, ROUNDING_NONE, 16, NULL, scaled_quantize, scaled_multiply, scaled_look_up};
+const weight_format format_weights = {
+    "int8 weights", "int8",          DTYPE_INT8,      ROUNDING_WEIGHTS, 8,
+    &format_int16,  scaled_quantize, scaled_multiply, scaled_look_up};
+const weight_format format_int16 = {"int16", "int16",         DTYPE_INT16,     ROUNDING_NONE, 16,
+                                    NULL,    scaled_quantize, scaled_multiply, scaled_look_up};
+const weight_format format_uint16 = {"uint16", "uint16",        DTYPE_UINT16,    ROUNDING_NONE, 16,
+                                     NULL,     scaled_quantize, scaled_multiply, scaled_look_up};

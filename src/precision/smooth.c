@@ -59,11 +59,12 @@ static float weight_size(const channel_statistics *x, size_t channel)
 
 /* The logarithm of each channel's input over its weights, against the usual channel's. An input's
  * size lies between its root mean square and its peak. */
-static void measure_channels(const search *s, float peak_share)
+static void measure_channels(const search *s, rounding kind, float peak_share)
 {
     const channel_statistics *x = s->model.inputs;
     for (size_t k = 0; k < x->channels; k++) {
-        float typical = (float)sqrt(x->squares[k] / (double)x->rows);
+        float typical = (float)sqrt(kind == ROUNDING_BLOCKS ? channel_spread(x, k)
+                                                            : x->squares[k] / (double)x->rows);
         float peak = fmaxf(-x->lowest[k], x->highest[k]);
         s->sizes[k] = powf(typical, 1 - peak_share) * powf(peak, peak_share) * weight_size(x, k);
     }
@@ -94,7 +95,7 @@ static bool find_factors(search *s, rounding kind, double needed_share)
 {
     double needed = s->least_noise = needed_share * s->plain_noise;
     for (int share = 0; share <= (kind == ROUNDING_BLOCKS ? 0 : 2); share++) {
-        measure_channels(s, (float)share / 2);
+        measure_channels(s, kind, (float)share / 2);
         for (int eighths = 2; eighths <= 5; eighths++)
             try_strength(s, kind, (float)eighths / 8);
     }
@@ -107,12 +108,15 @@ static value_statistics *describe(builder *b, const search *s, const value *matr
     const channel_statistics *x = s->model.inputs;
     value_statistics *totals = arena_copy(memory, matrix->statistics, sizeof *totals);
     smoothing *result = arena_new(memory, smoothing, 1);
-    float *importance = arena_new(memory, float, x->channels);
+    float *importance = arena_alloc(memory, x->channels, 2 * sizeof(float));
     if (!totals || !result || !importance)
         return no_memory(b->err);
-    for (size_t k = 0; k < x->channels; k++)
-        importance[k] = (float)(x->squares[k] / (double)x->rows) / (s->best[k] * s->best[k]);
-    result->importance = is_table ? NULL : importance;
+    float *means = importance + x->channels;
+    for (size_t k = 0; k < x->channels; k++) {
+        importance[k] = (float)channel_spread(x, k) / (s->best[k] * s->best[k]);
+        means[k] = (float)(x->sums[k] / (double)x->rows) / s->best[k];
+    }
+    result->hints = is_table ? (input_hints){0} : (input_hints){importance, means};
     for (int kind = 0; kind < ROUNDING_NONE; kind++)
         result->errors[kind] = (float)sqrt(noise_predict(&s->model, (rounding)kind, s->best));
     result->error_before = (float)sqrt(s->plain_noise);

@@ -38,9 +38,8 @@ static value *multiply(builder *b, quantizer *q, value *x, matrix_use weights)
     return op_matmul(b, rounded_input(b, q, x), floats);
 }
 
-const weight_format format_static = {
-    "static",        "int8",   DTYPE_INT8,     ROUNDING_STATIC, 8, &format_int16,
-    scaled_quantize, multiply, scaled_look_up};
+const weight_format format_static = {"static",      "int8",          DTYPE_INT8, ROUNDING_STATIC, 8,
+                                     &format_int16, scaled_quantize, multiply,   scaled_look_up};
 
 static bool may_become_gemm(const value *product)
 {

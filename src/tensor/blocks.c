@@ -23,8 +23,11 @@ typedef struct blocks {
     const tensor *matrix;
     size_t size, per_row;
     bool zero_points;
-    const float *weights; /* of each column's error, to the end of the last block */
+    const float *weights;   /* of each column's error, to the end of the last block */
     _Atomic uint32_t *fits; /* 0 until known */
+    const float *means;
+    _Atomic float *offsets; /* by row */
+    _Atomic bool *has_offset;
 } blocks;
 
 static uint32_t fit_pack(fit f)
@@ -133,7 +136,8 @@ static void visit_block(const blocks *b, size_t block, const float *items, const
 {
     const float *weights = b->weights + block % b->per_row * b->size;
     if (atomic_load_explicit(&b->fits[block], memory_order_relaxed) == 0)
-        atomic_store_explicit(&b->fits[block], fit_pack(search(items, weights, b->size, b->zero_points)),
+        atomic_store_explicit(&b->fits[block],
+                              fit_pack(search(items, weights, b->size, b->zero_points)),
                               memory_order_relaxed);
     if (!to || block < to->part.row || block >= to->part.row + to->part.rows)
         return;
@@ -143,8 +147,37 @@ static void visit_block(const blocks *b, size_t block, const float *items, const
            to->part.columns);
 }
 
+/* The row's blocks have been fitted. */
+static void learn_offset(const blocks *b, size_t row, const float *items)
+{
+    float lanes[LANES] = {0};
+    for (size_t first = 0; first < b->matrix->columns; first += b->size) {
+        fit f = fit_of(b, row * b->per_row + first / b->size);
+        float factor = 1 / f.scale;
+        float zero = (float)f.zero;
+        float lost[LARGEST_BLOCK] = {0};
+        for (size_t i = 0; i < min_size(b->size, b->matrix->columns - first); i++) {
+            float code = clamped_code(items[first + i] * factor + zero, 0, HIGHEST_CODE);
+            lost[i] = (items[first + i] - (code - zero) * f.scale) * b->means[first + i];
+        }
+        for (size_t i = 0; i < b->size; i += LANES) {
+            for (size_t lane = 0; lane < LANES; lane++)
+                lanes[lane] += lost[i + lane];
+        }
+    }
+    float sum = 0;
+    for (size_t lane = 0; lane < LANES; lane++)
+        sum += lanes[lane];
+    b->offsets[row] = sum;
+    b->has_offset[row] = true;
+}
+
 static bool all_known(const blocks *b, size_t row, size_t rows)
 {
+    for (size_t r = row; b->means && r < row + rows; r++) {
+        if (!b->has_offset[r])
+            return false;
+    }
     for (size_t block = row * b->per_row; block < (row + rows) * b->per_row; block++) {
         if (atomic_load_explicit(&b->fits[block], memory_order_relaxed) == 0)
             return false;
@@ -172,6 +205,8 @@ static bool visit_rows(const blocks *b, size_t row, size_t rows, const destinati
         ok = tensor_read(b->matrix, strip, floats, pitch, work);
         for (size_t i = 0; ok && i < strip.rows * b->per_row; i++)
             visit_block(b, first * b->per_row + i, floats + i * b->size, to);
+        for (size_t r = 0; ok && b->means && r < strip.rows; r++)
+            learn_offset(b, first + r, floats + r * pitch);
     }
     workspace_release(work);
     return ok;
@@ -211,6 +246,17 @@ static bool read_fits(const tensor *t, tile part, void *out, size_t stride, work
     return true;
 }
 
+static bool read_offsets(const tensor *t, tile part, void *out, size_t stride, workspace *work)
+{
+    (void)stride;
+    const blocks *b = t->state;
+    if (!visit_rows(b, part.column, part.columns, NULL, work))
+        return false;
+    for (size_t i = 0; i < part.columns; i++)
+        ((float *)out)[i] = b->offsets[part.column + i];
+    return true;
+}
+
 /* The system may take back whole pages, which then read as zero: not known. */
 static void forget_fits(const tensor *t)
 {
@@ -222,11 +268,10 @@ static void forget_fits(const tensor *t)
         madvise((char *)b->fits + skipped, (size - skipped) / page * page, MADV_DONTNEED);
 }
 
-static const tensor *fits_tensor(arena *memory, const blocks *b, dtype type, size_t columns,
-                                 error *err)
+static const tensor *by_product(arena *memory, const blocks *b, dtype type, extent size,
+                                tile_reader *read, error *err)
 {
-    tensor *t = tensor_new(memory, type, EXTENT((int64_t)b->matrix->rows, (int64_t)columns),
-                           read_fits, b, sizeof *b, err);
+    tensor *t = tensor_new(memory, type, size, read, b, sizeof *b, err);
     if (t) {
         t->by_product = true;
         t->forget = forget_fits;
@@ -238,32 +283,40 @@ static const tensor *fits_tensor(arena *memory, const blocks *b, dtype type, siz
 static const float *error_weights(arena *memory, const blocks *b, const float *importance)
 {
     const float least = 0.01F;
-    float *weights = arena_new(memory, float, b->per_row *b->size);
+    float *weights = arena_new(memory, float, b->per_row * b->size);
     for (size_t first = 0; weights && first < b->per_row * b->size; first += b->size) {
         size_t count = importance ? min_size(b->size, b->matrix->columns - first) : 0;
         float most = count > 0 ? kernels_best()->peak(importance + first, count) : 0;
         bool usable = most > 0 && isfinite(most);
         for (size_t i = 0; i < b->size; i++)
-            weights[first + i] = usable && i < count ? fmaxf(importance[first + i] / most, least) : 1;
+            weights[first + i] =
+                usable && i < count ? fmaxf(importance[first + i] / most, least) : 1;
     }
     return weights;
 }
 
-quantized quantize_blocks(arena *memory, const tensor *matrix, size_t block_size, bool zero_points, const float *importance,
-                          error *err)
+quantized quantize_blocks(arena *memory, const tensor *matrix, size_t block_size, bool zero_points,
+                          input_hints hints, error *err)
 {
     if (!matrix)
         return (quantized){0};
     blocks b = {matrix, block_size, round_up(matrix->columns, block_size) / block_size,
                 zero_points};
     b.fits = arena_new(memory, _Atomic uint32_t, matrix->rows *b.per_row);
-    b.weights = error_weights(memory, &b, importance);
-    if (!b.fits || !b.weights)
+    b.weights = error_weights(memory, &b, hints.importance);
+    b.means = hints.means;
+    b.offsets = arena_new(memory, _Atomic float, b.means ? matrix->rows : 0);
+    b.has_offset = arena_new(memory, _Atomic bool, b.means ? matrix->rows : 0);
+    if (!b.fits || !b.weights || !b.offsets || !b.has_offset)
         return (quantized){.codes = no_memory(err)};
     extent size = EXTENT((int64_t)matrix->rows, (int64_t)b.per_row, (int64_t)block_size / 2);
     quantized made = {tensor_new(memory, DTYPE_UINT8, size, read_codes, &b, sizeof b, err)};
-    made.scales = fits_tensor(memory, &b, DTYPE_FLOAT32, b.per_row, err);
+    int64_t rows = size.dims[0];
+    made.scales = by_product(memory, &b, DTYPE_FLOAT32, EXTENT(rows, size.dims[1]), read_fits, err);
     if (zero_points)
-        made.zero_points = fits_tensor(memory, &b, DTYPE_UINT8, (b.per_row + 1) / 2, err);
+        made.zero_points = by_product(memory, &b, DTYPE_UINT8, EXTENT(rows, (size.dims[1] + 1) / 2),
+                                      read_fits, err);
+    if (b.means)
+        made.offsets = by_product(memory, &b, DTYPE_FLOAT32, EXTENT(rows), read_offsets, err);
     return failed(err) ? (quantized){0} : made;
 }
