@@ -94,6 +94,8 @@ static void put_time(html *h, const shown_file *f, const shown_file *fp32)
         double speed = fp32->milliseconds / f->milliseconds;
         remark = html_format(h, "%s× %s", html_fixed(h, fmax(speed, 1 / speed), 1),
                              speed < 1 ? "slower" : "faster");
+        if (fmax(speed, 1 / speed) < 1.05)
+            remark = "as fast";
     }
     put_figure(h, "Per text", figure, remark);
 }
