@@ -28,7 +28,8 @@ class Bar(NamedTuple):
 BARS = {
     **dict.fromkeys(("fp16", "int16", "uint16"), Bar(51, 0.25, 1)),
     **dict.fromkeys(("int8", "uint8"), Bar(27, 0.8)),
-    **dict.fromkeys(("int4", "uint4"), Bar(19, 2.5)),
+    "static": Bar(28, 1),
+    **dict.fromkeys(("int4", "uint4"), Bar(19, 1.5)),
 }
 
 

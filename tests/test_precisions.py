@@ -134,6 +134,12 @@ def test_the_kernels_that_run(converted, tmp_path, precision, fixed):
     assert not any(name.endswith(".T.int16") for name in left)  # Folded when it loads.
 
 
+def test_packed_tokens_go_into_attention_in_one_copy(converted):
+    """Only the heads' way back is transposed, and the keys inside their product."""
+    counts = graphs.operators(converted(TAGGER) / INT8)
+    assert (counts["Split"], counts["Transpose"]) == (0, 2 * tiny.LAYERS)
+
+
 def test_all_are_verified_and_run(onnxpress, checkpoint, tmp_path):
     onnxpress("convert", checkpoint("sentence-mean"), "-o", tmp_path, "-p", "all")
     assert {entry["status"] for entry in graphs.entries(tmp_path).values()} == {"verified"}

@@ -49,6 +49,8 @@ static void print_row(const oxp_summary *s, const oxp_file *f, const oxp_file *f
     double speed = fp32 ? fp32->milliseconds_per_text / f->milliseconds_per_text : NAN;
     if (f->verdict == OXP_REJECTED)
         printf("   %srejected%s", colour(stdout, "\033[31m"), colour(stdout, "\033[0m"));
+    else if (fabs(speed - 1) < 0.05)
+        printf("   as fast");
     else if (!isnan(speed))
         printf("   %.1f× %s", speed < 1 ? 1 / speed : speed, speed < 1 ? "slower" : "faster");
     printf("\n");

@@ -144,6 +144,15 @@ value *transposed_matrix(const value *v)
     return !order || (order->integers.count == 2 && order->integers.items[0] == 1) ? matrix : NULL;
 }
 
+bool swaps_heads(const node *n)
+{
+    const int64_t swap[] = {0, 2, 1, 3};
+    const attribute *order =
+        node_is(n, "Transpose") ? node_attribute(n, "perm", ATTRIBUTE_INTS) : NULL;
+    return order && order->integers.count == 4 &&
+           memcmp(order->integers.items, swap, sizeof swap) == 0;
+}
+
 weighted_product product_of(const node *n)
 {
     bool multiplies = node_is(n, "MatMul") || (node_is(n, "Gemm") && !node_int(n, "transA", 0));

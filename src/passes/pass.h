@@ -43,6 +43,9 @@ value *notes_put_value(builder *b, value_notes *notes, const value *v, value *ma
 /* The matrix that a Transpose node made `v` from; else NULL. */
 value *transposed_matrix(const value *v);
 
+/* Whether `n` is the Transpose between [batch, sequence, heads, size] and heads first. */
+bool swaps_heads(const node *n);
+
 /* A MatMul or Gemm of its first input's rows with a constant float32 matrix. */
 typedef struct weighted_product {
     value *matrix;   /* NULL if the node is no such product */
@@ -64,3 +67,5 @@ extern const pass pass_first_token;
 extern const pass pass_merge_products;
 /* Computes real tokens only, wherever tokens do not interact. */
 extern const pass pass_skip_padding;
+/* After that, takes the heads of Q, K and V straight from the packed rows. */
+extern const pass pass_gather_heads;

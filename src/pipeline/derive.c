@@ -8,7 +8,9 @@ model *derive_model(conversion *c, const graph_file *f, const quantize_plan *pla
                     precision_outcome *outcome)
 {
     model *m = model_clone(f->base, c->err);
-    bool ok = m && (!f->skips_padding || pass_run(&pass_skip_padding, m, c->err)) &&
+    bool ok = m &&
+              (!f->skips_padding || (pass_run(&pass_skip_padding, m, c->err) &&
+                                     pass_run(&pass_gather_heads, m, c->err))) &&
               precision_apply(f->precision, m, plan, outcome, c->err) &&
               (!c->source || signature_finish(&c->signature, m, c->err)) &&
               precision_keep_kernels(f->precision, m, c->err);

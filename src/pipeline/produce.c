@@ -82,8 +82,11 @@ static bool may_be_repaired(const conversion *c, const graph_file *f)
            c->files[0].verdict != REJECTED;
 }
 
-static void note_repair(conversion *c, const graph_file *f)
+static void note_repair(conversion *c, graph_file *f)
 {
+    if (f->verdict == REJECTED && f->repair.attempts > 0 &&
+        !(f->reason = arena_printf(c->memory, "%s; repair could not mend that", f->reason)))
+        no_memory(c->err);
     size_t raised = 0;
     for (size_t i = 0; i < f->repair.layers.count; i++)
         raised += f->outcome.layers.items[i].format != f->repair.layers.items[i].format;

@@ -171,9 +171,8 @@ bool conversion_conclude(conversion *c)
             advice = c->source
                          ? "Check the checkpoint in Transformers, and the version of ONNX Runtime."
                          : "Check the version of ONNX Runtime.";
-        return fail(c->err, ERROR_VERIFICATION, "%s failed verification: %s%s\n%s%s%s", f->name,
-                    f->reason, f->repair.attempts > 0 ? "; repair could not mend that" : "",
-                    f->wanted ? "It is kept with the suffix " REJECTED_SUFFIX ". " : "",
+        return fail(c->err, ERROR_VERIFICATION, "%s failed verification: %s\n%s%s%s", f->name,
+                    f->reason, f->wanted ? "It is kept with the suffix " REJECTED_SUFFIX ". " : "",
                     c->kept_earlier ? "The folder's earlier results were not replaced. " : "",
                     advice);
     }

@@ -2,8 +2,6 @@
  * constants that set their size: a norm's gain, or the columns of an earlier product. */
 #include "precision/absorb.h"
 
-#include <string.h>
-
 #include "passes/pass.h"
 #include "tensor/folds.h"
 #include "tensor/recipes.h"
@@ -80,13 +78,7 @@ static value *through(const value *v, const char *op, size_t input)
 
 static value *through_head_swap(const value *v)
 {
-    value *source = through(v, "Transpose", 0);
-    const attribute *order = source ? node_attribute(v->producer, "perm", ATTRIBUTE_INTS) : NULL;
-    const int64_t swap[] = {0, 2, 1, 3};
-    return order && order->integers.count == 4 &&
-                   memcmp(order->integers.items, swap, sizeof swap) == 0
-               ? source
-               : NULL;
+    return v && swaps_heads(v->producer) ? through(v, "Transpose", 0) : NULL;
 }
 
 static bool ends_in_heads(const walk *w, const value *v)
