@@ -154,7 +154,8 @@ def test_both_compilers_write_the_same_bytes(converted, checkpoint, tmp_path, na
 
 def test_external_data_survives_a_move(onnxpress, checkpoint, converted, tmp_path):
     name = "bert-token-classification"
-    onnxpress("convert", checkpoint(name), "-o", tmp_path / "first", "--external-data")
+    options = ("--external-data", "--no-calibrate")
+    onnxpress("convert", checkpoint(name), "-o", tmp_path / "first", *options)
     moved = (tmp_path / "first").rename(tmp_path / "moved")
     for file, entry in graphs.entries(moved).items():
         data = moved / entry["data_path"]
