@@ -90,6 +90,13 @@ typedef enum oxp_padding {
     OXP_PADDING_KEEP = 2     /* padded positions match PyTorch, and no shape depends on data */
 } oxp_padding;
 
+/* How a file takes text. */
+typedef enum oxp_text_flavour {
+    OXP_TEXT_NONE = 0,   /* no such file is made; for oxp_text_io, as OXP_TEXT_STRING */
+    OXP_TEXT_STRING = 1, /* as strings, which needs ONNX Runtime */
+    OXP_TEXT_BYTES = 2   /* as UTF-8 bytes, with standard operators only */
+} oxp_text_flavour;
+
 typedef struct oxp_convert_options {
     size_t size;
     const char *output;     /* the folder; NULL for "<name>-onnx" */
@@ -122,6 +129,11 @@ typedef struct oxp_convert_options {
     const char *calibration; /* a file of samples to calibrate on; NULL for the built-in ones */
     /* For static's ranges: "least-error", which NULL means, "min-max" or "percentile". */
     const char *calibration_method;
+    oxp_text_flavour text_io; /* oxp_convert then writes <file>_text.onnx beside each file */
+    /* For oxp_text_io only. */
+    int max_length;        /* the most tokens in a row; 0 for the model's limit */
+    int overlap;           /* a tokenizer alone gives windows that share this many; or negative */
+    const char *tokenizer; /* a folder or hub id; NULL for the one beside the file */
 } oxp_convert_options;
 
 typedef enum oxp_verdict { OXP_NOT_VERIFIED = 0, OXP_VERIFIED = 1, OXP_REJECTED = 2 } oxp_verdict;
@@ -178,6 +190,11 @@ OXP_API oxp_status oxp_quantize(const char *path, const oxp_convert_options *opt
 /* The same without a change of precision: infers shapes, folds constants and cleans up. */
 OXP_API oxp_status oxp_optimize(const char *path, const oxp_convert_options *options,
                                 oxp_report **report, oxp_error *failure);
+
+/* Writes an ONNX file that takes token ids as one that takes text and gives answers, and verifies
+ * it. The options' `output` is the new file's path. If `path` is NULL, it only tokenizes. */
+OXP_API oxp_status oxp_text_io(const char *path, const oxp_convert_options *options,
+                               oxp_report **report, oxp_error *failure);
 
 OXP_API const oxp_summary *oxp_report_summary(const oxp_report *report);
 OXP_API const oxp_file *oxp_report_file(const oxp_report *report, size_t index); /* or NULL */

@@ -2,7 +2,7 @@
 
 #include "api/ports.h"
 #include "os/threads.h"
-#include "pipeline/conversion.h"
+#include "pipeline/text_io.h"
 
 struct oxp_report {
     handle handle;
@@ -18,14 +18,15 @@ static const oxp_convert_options defaults = {.size = sizeof defaults,
                                              .opset = 17,
                                              .block_size = 32,
                                              .verify = true,
-                                             .calibrate = true};
+                                             .calibrate = true,
+                                             .overlap = -1};
 
 void oxp_convert_options_init(oxp_convert_options *options, size_t size)
 {
     options_export(options, size, &defaults, sizeof defaults);
 }
 
-typedef enum job { JOB_CONVERT, JOB_INSPECT, JOB_QUANTIZE, JOB_OPTIMIZE } job;
+typedef enum job { JOB_CONVERT, JOB_INSPECT, JOB_QUANTIZE, JOB_OPTIMIZE, JOB_TEXT_IO } job;
 
 static const char *precisions_for(job kind, const char *asked)
 {
@@ -40,12 +41,17 @@ static bool make_settings(handle *h, job kind, const char *checkpoint,
                           const oxp_convert_options *given, convert_settings *settings)
 {
     oxp_convert_options o = defaults;
-    if (!handle_require(h, checkpoint, "the model") || !options_import(h, &o, sizeof o, given))
+    if ((kind != JOB_TEXT_IO && !handle_require(h, checkpoint, "the model")) ||
+        !options_import(h, &o, sizeof o, given))
         return false;
     if (!(o.min_agreement <= 100) || isnan(o.max_error))
         return fail(&h->err, ERROR_USAGE, "agreement and error are percentages");
     if ((unsigned)o.padding > OXP_PADDING_KEEP)
         return fail(&h->err, ERROR_USAGE, "there is no padding choice %d", (int)o.padding);
+    if ((unsigned)o.text_io > OXP_TEXT_BYTES)
+        return fail(&h->err, ERROR_USAGE, "there is no flavour of text %d", (int)o.text_io);
+    if (o.max_length < 0)
+        return fail(&h->err, ERROR_USAGE, "a length cannot be negative");
     if (o.output && o.output[0] == '\0')
         return fail(&h->err, ERROR_USAGE, "the output's name is empty");
     *settings = (convert_settings){
@@ -74,6 +80,10 @@ static bool make_settings(handle *h, job kind, const char *checkpoint,
         .dry_run = kind == JOB_INSPECT,
         .min_agreement = o.min_agreement,
         .max_error = o.max_error,
+        .text_io = (text_io_choice)o.text_io,
+        .tokenizer = o.tokenizer,
+        .max_length = (size_t)o.max_length,
+        .overlap = o.overlap,
         .threads = thread_count(o.threads),
         .listener = handle_listener(h, o.progress, o.user),
     };
@@ -127,7 +137,10 @@ static oxp_status run_conversion(const char *checkpoint, const oxp_convert_optio
     if (make_settings(&r->handle, kind, checkpoint, options, &settings)) {
         arena memory = {0};
         conversion c;
-        if ((kind >= JOB_QUANTIZE ? rewrite_file : convert)(&c, &memory, &settings, err)) {
+        if (kind == JOB_TEXT_IO) {
+            text_io_file(&c, &memory, &settings, err);
+            r->json = "{}";
+        } else if ((kind >= JOB_QUANTIZE ? rewrite_file : convert)(&c, &memory, &settings, err)) {
             fill_report(r, &c);
             conversion_conclude(&c);
         }
@@ -163,6 +176,12 @@ oxp_status oxp_optimize(const char *path, const oxp_convert_options *options, ox
                         oxp_error *failure)
 {
     return run_conversion(path, options, JOB_OPTIMIZE, report, failure);
+}
+
+oxp_status oxp_text_io(const char *path, const oxp_convert_options *options, oxp_report **report,
+                       oxp_error *failure)
+{
+    return run_conversion(path, options, JOB_TEXT_IO, report, failure);
 }
 
 const oxp_port *oxp_report_input(const oxp_report *report, size_t index)

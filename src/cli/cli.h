@@ -37,13 +37,13 @@ typedef struct command {
     const char *summary;
     const option *options;                     /* may be NULL */
     const option *shared_options[MOST_SHARED]; /* tables that other commands have too */
-    size_t most_words;                         /* every command needs one */
+    size_t most_words; /* one is needed, unless `operands` begins with "[" */
     int (*run)(const arguments *args);
 } command;
 
 extern const command command_convert, command_quantize, command_optimize, command_check,
     command_inspect, command_run, command_tokenize;
-extern const command command_compare, command_eval;
+extern const command command_compare, command_eval, command_text_io;
 extern const option common_options[];
 
 /* arguments.c. Those that return false have said why. */
@@ -70,6 +70,7 @@ void print_whereabouts(const oxp_report *report, const char *reference);
 /* export.c: what `convert` and `inspect` share, and of that, what `quantize` does. */
 extern const option export_options[], precision_options[];
 bool precision_read_options(const arguments *args, oxp_convert_options *o);
+bool text_io_read_option(const arguments *args, oxp_convert_options *o);
 bool export_read_options(const arguments *args, oxp_convert_options *o);
 typedef oxp_status export_call(const char *checkpoint, const oxp_convert_options *options,
                                oxp_report **report, oxp_error *failure);

@@ -37,6 +37,14 @@ bool precision_read_options(const arguments *args, oxp_convert_options *o)
     return ok;
 }
 
+bool text_io_read_option(const arguments *args, oxp_convert_options *o)
+{
+    int flavour = 0;
+    bool ok = option_either(args, "text-io", "string", "bytes", &flavour);
+    o->text_io = (oxp_text_flavour)flavour;
+    return ok;
+}
+
 bool export_read_options(const arguments *args, oxp_convert_options *o)
 {
     oxp_convert_options_init(o, sizeof *o);

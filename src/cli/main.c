@@ -4,9 +4,17 @@
 
 #include "cli.h"
 
-static const command *const commands[] = {
-    &command_convert, &command_quantize, &command_optimize, &command_check,    &command_inspect,
-    &command_run,     &command_compare,  &command_eval,     &command_tokenize, NULL};
+static const command *const commands[] = {&command_convert,
+                                          &command_quantize,
+                                          &command_optimize,
+                                          &command_text_io,
+                                          &command_check,
+                                          &command_inspect,
+                                          &command_run,
+                                          &command_compare,
+                                          &command_eval,
+                                          &command_tokenize,
+                                          NULL};
 
 static int print_version(void)
 {
@@ -23,7 +31,7 @@ static int dispatch(const arguments *args)
     }
     if (has_option(args, "version"))
         return print_version();
-    if (args->word_count == 0)
+    if (args->word_count == 0 && c->operands[0] != '[')
         usage_error(c, "%s needs %.*s", c->name, (int)strcspn(c->operands, " "), c->operands);
     else if (args->word_count > c->most_words)
         usage_error(c, "%s does not know what to do with \"%s\"", c->name,

@@ -14,6 +14,8 @@
 
 typedef enum padding_choice { PADDING_DEFAULT, PADDING_SKIP, PADDING_KEEP } padding_choice;
 
+typedef enum text_io_choice { TEXT_IO_NONE, TEXT_IO_STRING, TEXT_IO_BYTES } text_io_choice;
+
 typedef struct convert_settings {
     const char *model;
     const char *folder;                               /* NULL for "<name>-onnx" */
@@ -30,6 +32,10 @@ typedef struct convert_settings {
     bool external_data, fp16_io, calibrate, verify;
     bool dry_run;                    /* work out the files and their sizes, but write nothing */
     double min_agreement, max_error; /* percent; negative for the precision's default */
+    text_io_choice text_io;
+    const char *tokenizer; /* for text_io_file; NULL for the one beside the file */
+    size_t max_length;     /* likewise; 0 for the model's own */
+    int overlap;           /* of the windows of a tokenizer alone; negative to truncate */
     size_t threads;
     progress listener;
 } convert_settings;

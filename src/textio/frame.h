@@ -11,6 +11,7 @@ typedef struct text_ports {
     graph_texts texts; /* row by row */
     value *batch;      /* an int64 scalar */
     value *parts;      /* likewise */
+    int fixed_parts;   /* as given to build_text_ports */
 } text_ports;
 
 /* Adds the inputs. `parts` is 1 or 2, or 0 to take either. */
@@ -21,10 +22,10 @@ text_ports build_text_ports(builder *b, text_flavour flavour, int parts);
 value *build_text_cut(builder *b, const text_ports *ports, value *from, value *to);
 
 typedef struct framing {
-    size_t length; /* the most tokens in a row, special ones included */
+    size_t length; /* the most tokens in a row, special ones included; 0 for no limit */
     bool padded;   /* every row is that long, for a model whose length is fixed */
     /* Cover the last text as tokenizer_encode_windows does, instead of truncating. Each input then
-     * has one row or more, in order. */
+     * has one row or more, in order. A first text that leaves no room for that is cut. */
     bool windows;
     size_t overlap;
 } framing;
@@ -40,3 +41,8 @@ typedef struct graph_rows {
 
 /* Tokenizes, truncates, and applies the tokenizer's template. */
 graph_rows build_rows(builder *b, const tokenizer *t, const text_ports *ports, framing frame);
+
+/* A model with no more than that, for texts and pairs. It gives input_ids, attention_mask,
+ * token_type_ids, offsets and, with windows, overflow_to_sample_mapping. NULL on failure. */
+model *tokenizer_model(arena *memory, const tokenizer *t, text_flavour flavour, framing frame,
+                       error *err);
