@@ -5,7 +5,6 @@
 #include "tokenizer/kind.h"
 
 enum { DOTTED_CAPITAL_I = 0x130, COMBINING_DOT = 0x307 };
-enum { STRIP_LEFT = 1, STRIP_RIGHT = 2 };
 
 /* Drops the letters that have the trait `option`. */
 static bool drop(const normalizer_step *step, arena *scratch, letters *text)
@@ -243,6 +242,31 @@ bool normalizer_read(arena *memory, normalizer *steps, json stage, error *err)
     if (!kind)
         return false;
     return kind->read ? kind->read(memory, steps, stage, err) : add(memory, steps, kind->step, err);
+}
+
+normalizer_action normalizer_step_action(const normalizer_step *step)
+{
+    if (step->replaced)
+        return NORMALIZER_REPLACE;
+    if (step->apply == to_form)
+        return NORMALIZER_FORM;
+    if (step->apply == strip)
+        return NORMALIZER_STRIP;
+    if (step->apply == prepend)
+        return NORMALIZER_PREPEND;
+    return step->apply == map_chars ? NORMALIZER_PRECOMPILED : NORMALIZER_BY_LETTER;
+}
+
+const char *normalizer_step_name(const normalizer_step *step)
+{
+    static const char *const forms[] = {
+        [FORM_NFD] = "NFD", [FORM_NFC] = "NFC", [FORM_NFKD] = "NFKD", [FORM_NFKC] = "NFKC"};
+    static const char *const others[] = {[NORMALIZER_STRIP] = "Strip",
+                                         [NORMALIZER_PREPEND] = "Prepend",
+                                         [NORMALIZER_REPLACE] = "Replace",
+                                         [NORMALIZER_PRECOMPILED] = "Precompiled"};
+    normalizer_action action = normalizer_step_action(step);
+    return action == NORMALIZER_FORM ? forms[step->option] : others[action];
 }
 
 bool normalizer_apply(const normalizer *steps, arena *scratch, letters *text, error *err)

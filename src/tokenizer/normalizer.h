@@ -18,4 +18,20 @@ typedef ARRAY(normalizer_step) normalizer;
 
 bool normalizer_read(arena *memory, normalizer *steps, json stage, error *err);
 
+typedef enum normalizer_action {
+    NORMALIZER_BY_LETTER, /* what becomes of a letter does not depend on the others */
+    NORMALIZER_FORM,      /* `option` is a unicode_form */
+    NORMALIZER_STRIP,     /* `option` has the sides */
+    NORMALIZER_PREPEND,
+    NORMALIZER_REPLACE,
+    NORMALIZER_PRECOMPILED,
+} normalizer_action;
+
+enum { STRIP_LEFT = 1, STRIP_RIGHT = 2 };
+
+normalizer_action normalizer_step_action(const normalizer_step *step);
+
+/* What tokenizer.json calls it; NULL for NORMALIZER_BY_LETTER. */
+const char *normalizer_step_name(const normalizer_step *step);
+
 bool normalizer_apply(const normalizer *steps, arena *scratch, letters *text, error *err);

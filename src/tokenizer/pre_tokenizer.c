@@ -177,6 +177,10 @@ static bool read_delimiter(arena *memory, pre_tokenizer *steps, json stage, erro
 {
     pre_tokenizer_step step = {split_at_pattern, .rule = DELIMITER_REMOVED};
     step.pattern = pattern_read_literal(memory, json_need(stage, "delimiter"), err);
+    const char *delimiter = json_as_string(json_get(stage, "delimiter"), "");
+    uint32_t code = 0;
+    if (utf8_decode(delimiter, strlen(delimiter), &code) == strlen(delimiter))
+        step.mark.code = code;
     return add(memory, steps, step, err);
 }
 
@@ -251,6 +255,25 @@ bool pre_tokenizer_read(arena *memory, pre_tokenizer *steps, json stage, error *
     if (kind && kind->read(memory, steps, stage, err) && steps->count > MOST_STEPS)
         json_complain(stage, ERROR_UNSUPPORTED, "makes more than %d steps", MOST_STEPS);
     return !failed(err);
+}
+
+split_action pre_tokenizer_step_action(const pre_tokenizer_step *step)
+{
+    if (step->split == split_at_pattern)
+        return step->mark.code ? SPLIT_AT_LETTER : SPLIT_AT_PATTERN;
+    if (step->split == split_metaspace)
+        return SPLIT_METASPACE;
+    return step->split == split_bytes ? SPLIT_BYTE_LEVEL : SPLIT_AT_TRAIT;
+}
+
+const char *pre_tokenizer_step_name(const pre_tokenizer_step *step)
+{
+    static const char *const names[] = {[SPLIT_AT_TRAIT] = "Whitespace, Punctuation or Digits",
+                                        [SPLIT_AT_LETTER] = "CharDelimiterSplit",
+                                        [SPLIT_AT_PATTERN] = "Split",
+                                        [SPLIT_METASPACE] = "Metaspace",
+                                        [SPLIT_BYTE_LEVEL] = "ByteLevel"};
+    return names[pre_tokenizer_step_action(step)];
 }
 
 bool pre_tokenizer_apply(const pre_tokenizer *steps, arena *scratch, letters text, word_taker *take,

@@ -38,6 +38,19 @@ typedef ARRAY(pre_tokenizer_step) pre_tokenizer;
 
 bool pre_tokenizer_read(arena *memory, pre_tokenizer *steps, json stage, error *err);
 
+typedef enum split_action {
+    SPLIT_AT_TRAIT,
+    SPLIT_AT_LETTER, /* which is `mark` */
+    SPLIT_AT_PATTERN,
+    SPLIT_METASPACE,
+    SPLIT_BYTE_LEVEL,
+} split_action;
+
+split_action pre_tokenizer_step_action(const pre_tokenizer_step *step);
+
+/* What tokenizer.json calls it, or the kinds that it may have come from. */
+const char *pre_tokenizer_step_name(const pre_tokenizer_step *step);
+
 /* False with `err` unset when memory runs out. */
 bool pre_tokenizer_apply(const pre_tokenizer *steps, arena *scratch, letters text, word_taker *take,
                          void *context, error *err);

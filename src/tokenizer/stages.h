@@ -1,4 +1,5 @@
-/* For this folder only: what a tokenizer is made of, in the order in which text meets it. */
+/* What a tokenizer is made of, in the order in which text meets it. Outside this folder, only
+ * textio/ reads it, to build the same stages as a graph. */
 #pragma once
 
 #include "tokenizer/added.h"
