@@ -63,13 +63,18 @@ typedef struct ort_api {
     ORT_SKIP(35, 35);
     ort_port_name *SessionGetInputName;
     ort_port_name *SessionGetOutputName;
-    ORT_SKIP(38, 48);
+    ORT_SKIP(38, 47);
+    ort_status *(*CreateTensorAsOrtValue)(ort_allocator *, const int64_t *dims, size_t rank,
+                                          unsigned type, ort_value **);
     ort_status *(*CreateTensorWithDataAsOrtValue)(const ort_memory_info *, void *data, size_t size,
                                                   const int64_t *dims, size_t rank, unsigned type,
                                                   ort_value **);
     ORT_SKIP(50, 50);
     ort_status *(*GetTensorMutableData)(ort_value *, void **data);
-    ORT_SKIP(52, 54);
+    ORT_SKIP(52, 52);
+    ort_status *(*GetStringTensorDataLength)(const ort_value *, size_t *size);
+    ort_status *(*GetStringTensorContent)(const ort_value *, void *bytes, size_t size,
+                                          size_t *starts, size_t count);
     ort_status *(*CastTypeInfoToTensorInfo)(const ort_type *, const ort_shape **);
     ORT_SKIP(56, 59);
     ort_status *(*GetTensorElementType)(const ort_shape *, unsigned *type);
@@ -95,6 +100,9 @@ typedef struct ort_api {
     void (*ReleaseSessionOptions)(ort_options *);
     ORT_SKIP(101, 129);
     ort_status *(*AddSessionConfigEntry)(ort_options *, const char *key, const char *value);
+    ORT_SKIP(131, 251);
+    ort_status *(*GetResizedStringTensorElementBuffer)(ort_value *, size_t index, size_t size,
+                                                       char **bytes);
 } ort_api;
 
 /* What the library's one exported function, OrtGetApiBase, returns. */

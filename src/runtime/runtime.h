@@ -2,6 +2,7 @@
 #pragma once
 
 #include "data/array.h"
+#include "tokenizer/tokenizer.h"
 
 typedef struct runtime runtime;
 typedef struct session session;
@@ -28,7 +29,8 @@ ndarray_list session_outputs(const session *model);
 void session_hold(session *model, ndarray input);
 
 /* Inputs are bound by name. Gives every output, in the model's order; they live as long as
- * `memory`, which must be freed before the session's. An output whose type has no dtype_size has
- * no data. Several threads may run one session, each with its own arena. */
+ * `memory`, which must be freed before the session's. The data of strings is a text_span for
+ * each; other types without a dtype_size have none. Several threads may run one session, each with
+ * its own arena. */
 bool session_run(const session *model, arena *memory, ndarray_list inputs, ndarray_list *outputs,
                  error *err);

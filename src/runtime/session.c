@@ -188,10 +188,50 @@ static const char **names_of(arena *memory, ndarray_list arrays)
     return names;
 }
 
-/* The value borrows the array's data. */
+/* Element by element, since the call that fills a whole tensor stops at a NUL. */
+static bool copy_strings_in(const session *model, const ndarray *input, ort_value **value,
+                            error *err)
+{
+    const ort_api *api = model->engine->api;
+    const text_span *texts = input->data;
+    ort_status *status = api->CreateTensorAsOrtValue(model->engine->allocator, input->dims,
+                                                     (size_t)input->rank, input->type, value);
+    for (size_t i = 0; !status && i < ndarray_count(input); i++) {
+        char *bytes = NULL;
+        status = api->GetResizedStringTensorElementBuffer(*value, i, texts[i].length, &bytes);
+        if (!status && texts[i].length > 0)
+            memcpy(bytes, texts[i].bytes, texts[i].length);
+    }
+    return check(model, status, "run", err);
+}
+
+static bool copy_strings_out(const session *model, arena *memory, const ort_value *value,
+                             ndarray *output, error *err)
+{
+    const ort_api *api = model->engine->api;
+    size_t count = ndarray_count(output);
+    size_t size = 0;
+    if (!check(model, api->GetStringTensorDataLength(value, &size), "run", err))
+        return false;
+    char *bytes = arena_alloc(memory, size, 1);
+    size_t *starts = arena_new(memory, size_t, count + 1);
+    text_span *texts = arena_new(memory, text_span, count);
+    if (!bytes || !starts || !texts)
+        return fail_memory(err);
+    if (!check(model, api->GetStringTensorContent(value, bytes, size, starts, count), "run", err))
+        return false;
+    starts[count] = size;
+    for (size_t i = 0; i < count; i++)
+        texts[i] = (text_span){bytes + starts[i], starts[i + 1] - starts[i]};
+    output->data = texts;
+    return true;
+}
+
+/* The value borrows the array's data, unless that is strings. */
 static bool wrap_input(const session *model, const ndarray *input, ort_value **value, error *err)
 {
-    size_t size = dtype_size(input->type);
+    bool is_text = input->type == DTYPE_STRING;
+    size_t size = is_text ? sizeof(text_span) : dtype_size(input->type);
     if (size == 0)
         return fail(err, ERROR_UNSUPPORTED, "%s: the input %s has the unsupported type %s",
                     model->path, input->name, dtype_name(input->type));
@@ -200,20 +240,25 @@ static bool wrap_input(const session *model, const ndarray *input, ort_value **v
         valid = input->dims[i] >= 0 && checked_mul(size, input->dims[i], &size);
     if (!valid)
         return fail(err, ERROR_INTERNAL, "the input %s has an impossible shape", input->name);
+    if (is_text)
+        return copy_strings_in(model, input, value, err);
     ort_status *status = model->engine->api->CreateTensorWithDataAsOrtValue(
         model->engine->cpu, input->data, size, input->dims, (size_t)input->rank, input->type,
         value);
     return check(model, status, "run", err);
 }
 
-/* The array borrows the value's data. */
-static bool unwrap_output(const session *model, ort_value *value, ndarray *output, error *err)
+/* Likewise, the array borrows the value's. */
+static bool unwrap_output(const session *model, arena *memory, ort_value *value, ndarray *output,
+                          error *err)
 {
     const ort_api *api = model->engine->api;
     ort_type *type = NULL;
     if (!check(model, api->GetTypeInfo(value, &type), "run", err) ||
         !take_type(model, type, output, err))
         return false;
+    if (output->type == DTYPE_STRING)
+        return copy_strings_out(model, memory, value, output, err);
     return dtype_size(output->type) == 0 ||
            check(model, api->GetTensorMutableData(value, &output->data), "run", err);
 }
@@ -242,7 +287,7 @@ bool session_run(const session *model, arena *memory, ndarray_list inputs, ndarr
         return false;
     for (size_t i = 0; i < count; i++) {
         results[i].name = output_names[i];
-        if (given->items[i] && !unwrap_output(model, given->items[i], &results[i], err))
+        if (given->items[i] && !unwrap_output(model, memory, given->items[i], &results[i], err))
             return false;
     }
     *outputs = (ndarray_list){results, count};

@@ -5,13 +5,20 @@
 
 typedef enum text_flavour { TEXT_STRING, TEXT_BYTES } text_flavour;
 
+/* The oldest that a model with such inputs can have. Operators on strings came in 20. */
+static inline int text_opset(text_flavour flavour)
+{
+    return flavour == TEXT_STRING ? 20 : TEXT_OPSET;
+}
+
 /* The graph's inputs hold [batch, parts] texts, where parts is 1, or 2 for pairs. */
 typedef struct text_ports {
     text_flavour flavour;
-    graph_texts texts; /* row by row */
-    value *batch;      /* an int64 scalar */
-    value *parts;      /* likewise */
-    int fixed_parts;   /* as given to build_text_ports */
+    graph_texts texts;                       /* row by row */
+    value *batch;                            /* an int64 scalar */
+    value *parts;                            /* likewise */
+    int fixed_parts;                         /* as given to build_text_ports */
+    value *characters, *characters_of_bytes; /* for build_text_cut; see spelled_texts */
 } text_ports;
 
 /* Adds the inputs. `parts` is 1 or 2, or 0 to take either. */

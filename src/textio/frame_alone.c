@@ -13,7 +13,7 @@ static void add_output(builder *b, const char *name, value *v, shape dims)
 model *tokenizer_model(arena *memory, const tokenizer *t, text_flavour flavour, framing frame,
                        error *err)
 {
-    model *m = model_new(memory, TEXT_OPSET);
+    model *m = model_new(memory, text_opset(flavour));
     if (!m)
         return no_memory(err);
     builder b;

@@ -1,6 +1,8 @@
 /* The inputs of a graph that takes text. */
+#include "base/text.h"
 #include "textio/frame.h"
 #include "textio/frame_ops.h"
+#include "textio/strings.h"
 
 static shape batch_shape(int parts)
 {
@@ -34,12 +36,24 @@ static value *read_bytes(builder *b, int parts, graph_texts *texts)
     return bytes;
 }
 
+static value *read_strings(builder *b, int parts, text_ports *ports)
+{
+    value *strings = build_input(b, "input_text", DTYPE_STRING, batch_shape(parts));
+    spelled_texts spelled = build_spelling(b, flattened(b, strings));
+    ports->texts = spelled.texts;
+    ports->characters = spelled.characters;
+    ports->characters_of_bytes = spelled.of_bytes;
+    return strings;
+}
+
 text_ports build_text_ports(builder *b, text_flavour flavour, int parts)
 {
+    if (b->model->opset < text_opset(flavour))
+        error_set(b->err, ERROR_INTERNAL, "this flavour of text needs opset %d",
+                  text_opset(flavour));
     text_ports ports = {.flavour = flavour, .fixed_parts = parts};
-    if (flavour == TEXT_STRING)
-        error_set(b->err, ERROR_UNSUPPORTED, "strings cannot be put into a graph; bytes can");
-    value *input = read_bytes(b, parts, &ports.texts);
+    value *input = flavour == TEXT_STRING ? read_strings(b, parts, &ports)
+                                          : read_bytes(b, parts, &ports.texts);
     ports.batch = axis_size(b, input, 0);
     ports.parts = parts ? build_int(b, parts) : axis_size(b, input, 1);
     return ports;
@@ -47,7 +61,21 @@ text_ports build_text_ports(builder *b, text_flavour flavour, int parts)
 
 value *build_text_cut(builder *b, const text_ports *ports, value *from, value *to)
 {
-    (void)ports, (void)from, (void)to;
-    error_set(b->err, ERROR_UNSUPPORTED, "strings cannot be put into a graph; bytes can");
-    return &b->poison;
+    value *after = op_mul(b, with_int(b, "Add", count_to(b, ports->batch), 1), ports->parts);
+    value *origins = op_gather(b, ports->texts.starts, with_int(b, "Sub", after, 1), 0);
+    /* [batch]: the first and the last character. An empty cut may point just outside the bytes. */
+    value *zero = build_ints(b, INTS(0));
+    value *owners = op_concat(b, VALUES(ports->characters_of_bytes, zero), 0);
+    value *first = op_gather(b, owners, op_add(b, origins, from), 0);
+    value *last = op_gather(b, owners, with_int(b, "Sub", op_add(b, origins, to), 1), 0);
+    value *has_bytes = op_binary(b, "Less", from, to);
+    value *counts = choose(b, has_bytes, with_int(b, "Add", op_sub(b, last, first), 1), zero);
+    /* [the longest cut, batch] */
+    value *longest = op_reduce(b, "ReduceMax", op_concat(b, VALUES(counts, zero), 0), 0);
+    value *steps = as_column(b, count_to(b, op_squeeze(b, longest, 0)));
+    value *is_inside = op_binary(b, "Less", steps, counts);
+    value *places = choose(b, is_inside, op_add(b, steps, first), zero);
+    value *characters = op_gather(b, ports->characters, places, 0);
+    value *nothing = build_string_vector(b, "outside_cut", TEXTS(""), 1);
+    return build_joined(b, choose(b, is_inside, characters, nothing));
 }

@@ -97,7 +97,7 @@ SCRATCH_TEST(wrong_inputs_are_errors)
         {{"a", DTYPE_INT32, 2, {1, 2}, data}, ERROR_RUNTIME, "cannot run model.onnx"},
         {{"a", DTYPE_FLOAT32, 2, {2, 3}, data}, ERROR_RUNTIME, "cannot run model.onnx"},
         {{"a", DTYPE_FLOAT32, 2, {-1, 2}, data}, ERROR_INTERNAL, "impossible shape"},
-        {{"a", DTYPE_STRING, 2, {1, 2}, data}, ERROR_UNSUPPORTED, "type string"},
+        {{"a", DTYPE_INT4, 2, {1, 2}, data}, ERROR_UNSUPPORTED, "type int4"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         ndarray inputs[] = {{"b", DTYPE_FLOAT32, 0, {0}, data}, cases[i].input};
