@@ -39,10 +39,22 @@ static void add_results(builder *b, value_list results)
     }
 }
 
-static void take_outputs(builder *b, const node *n, value **values)
+static void poison_all(builder *b, value **values)
 {
     for (size_t i = 0; i < MOST_BODY_VALUES; i++)
-        values[i] = n && i < n->output_count ? n->outputs[i] : &b->poison;
+        values[i] = &b->poison;
+}
+
+/* The builder infers nothing across a body, so an output gets the type and rank of its result. */
+static value *output_like(const node *n, size_t index, const value *result, bool stacked)
+{
+    value *v = n->outputs[index];
+    int rank = result->shape.rank;
+    v->type = result->type;
+    v->shape = rank == RANK_UNKNOWN ? SHAPE_UNKNOWN : (shape){.rank = rank};
+    if (stacked)
+        shape_append(&v->shape, DIM_UNKNOWN);
+    return v;
 }
 
 static value *body_input(builder *b, dtype type, int rank)
@@ -68,7 +80,7 @@ loop loop_begin(builder *b, value *limit, value *enter, value_list initial)
     l.exit = enter_body(b);
     l.round = body_input(b, DTYPE_INT64, 0);
     l.running = body_input(b, DTYPE_BOOL, 0);
-    take_outputs(b, NULL, l.values);
+    poison_all(b, l.values);
     for (size_t i = 0; i < l.carried; i++) {
         l.inputs[2 + i] = initial.items[i];
         l.values[i] = body_input(b, initial.items[i]->type, initial.items[i]->shape.rank);
@@ -85,7 +97,11 @@ void loop_end(builder *b, loop *l, value *again, value_list next, value_list sta
     size_t outputs = fitting(b, next.count + stacked.count);
     const node *n = build_node(b, "Loop", (value_list){l->inputs, 2 + l->carried},
                                ATTRIBUTES({"body", ATTRIBUTE_GRAPH, .graph = body}), outputs);
-    take_outputs(b, n, l->values);
+    poison_all(b, l->values);
+    for (size_t i = 0; n && i < outputs; i++) {
+        const value *like = i < l->carried ? l->inputs[2 + i] : body->outputs.items[1 + i]->value;
+        l->values[i] = output_like(n, i, like, i >= l->carried);
+    }
 }
 
 choice choice_begin(builder *b, value *condition)
@@ -109,5 +125,7 @@ void choice_end(builder *b, choice *c, value_list if_false)
                                ATTRIBUTES({"then_branch", ATTRIBUTE_GRAPH, .graph = c->if_true},
                                           {"else_branch", ATTRIBUTE_GRAPH, .graph = otherwise}),
                                outputs);
-    take_outputs(b, n, c->values);
+    poison_all(b, c->values);
+    for (size_t i = 0; n && i < outputs; i++)
+        c->values[i] = output_like(n, i, if_false.items[i], false);
 }

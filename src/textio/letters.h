@@ -45,10 +45,10 @@ value *classify_letters(builder *b, const char *name, value *codes, letter_class
 /* The same, from CODE_END + 1 classes, of which the last is that of marks. */
 value *look_up_letters(builder *b, const char *name, value *codes, const int32_t *classes);
 
-/* Replaces each letter with those that `map` leaves in `text`, which it gets with that one letter
- * in it. Marks stay. `map` gives false when memory runs out. */
+/* Replaces each letter with those that `rewrite` leaves in `text`, which it gets with that one
+ * letter in it. Marks stay. `rewrite` gives false when memory runs out. */
 typedef bool letter_mapper(const void *context, arena *scratch, letters *text);
-graph_letters map_letters(builder *b, const char *name, graph_letters text, letter_mapper *map,
+graph_letters map_letters(builder *b, const char *name, graph_letters text, letter_mapper *rewrite,
                           const void *context);
 
 /* Turns the added tokens that are looked for before or after normalisation into marks, with the

@@ -44,10 +44,11 @@ bool added_put(arena *memory, added_tokens *added, const vocabulary *v, added_to
            fail_memory(err);
 }
 
-/* NULL on failure. */
-static const char *normalize(arena *scratch, const normalizer *steps, const char *content,
-                             error *err)
+const char *added_key(arena *scratch, const added_token *one, const normalizer *steps, error *err)
 {
+    const char *content = one->content;
+    if (!one->normalized)
+        return content;
     letters text = {0};
     if (!letters_decode(scratch, content, strlen(content), &text) ||
         !normalizer_apply(steps, scratch, &text, err))
@@ -64,8 +65,7 @@ static bool index_token(arena *memory, added_tokens *added, const normalizer *st
 {
     const added_token *next = added->list.items[place];
     arena scratch = {0};
-    const char *key =
-        next->normalized ? normalize(&scratch, steps, next->content, err) : next->content;
+    const char *key = added_key(&scratch, next, steps, err);
     trie *keys = next->normalized ? &added->normalized : &added->raw;
     bool ok = key && (trie_get(keys, key) >= 0 || trie_put(memory, keys, key, (int32_t)place));
     arena_free(&scratch);

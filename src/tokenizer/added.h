@@ -32,6 +32,9 @@ added_token added_token_read(json value, bool special);
 bool added_put(arena *memory, added_tokens *added, const vocabulary *v, added_token wanted,
                error *err);
 
+/* What is looked for in the text, raw or normalised. NULL on failure. */
+const char *added_key(arena *scratch, const added_token *one, const normalizer *steps, error *err);
+
 /* Call once, after the last added_put. */
 bool added_finish(arena *memory, added_tokens *added, const normalizer *steps, error *err);
 

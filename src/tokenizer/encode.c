@@ -5,27 +5,10 @@
 #include "base/utf8.h"
 #include "tokenizer/stages.h"
 
-/* Byte-level vocabularies spell a space so, and trimming takes it for one under any model. */
-enum { SPELLED_SPACE = 0x120 };
-
 typedef struct encoder {
     const tokenizer *t;
     token_sequence *out;
 } encoder;
-
-static bool is_blank(letter l)
-{
-    return l.traits & TRAIT_SPACE || l.code == SPELLED_SPACE;
-}
-
-static void count_blanks(sequence_token *t, letters spelling)
-{
-    while (t->leading < spelling.count && is_blank(spelling.items[t->leading]))
-        t->leading++;
-    while (t->trailing < spelling.count &&
-           is_blank(spelling.items[spelling.count - 1 - t->trailing]))
-        t->trailing++;
-}
 
 static bool take_word(void *context, letters word)
 {
@@ -40,7 +23,7 @@ static bool take_word(void *context, letters word)
         letters spelling = {0};
         if (!letters_decode(e->out->scratch, piece, strlen(piece), &spelling))
             return false;
-        count_blanks(&e->out->tokens.items[i], spelling);
+        sequence_count_blanks(&e->out->tokens.items[i], spelling);
     }
     return true;
 }
@@ -51,7 +34,7 @@ static bool take_added(const encoder *e, letters part, const added_token *found)
         return false;
     e->out->word++;
     if (e->t->post.trim_offsets)
-        count_blanks(&e->out->tokens.items[e->out->tokens.count - 1], part);
+        sequence_count_blanks(&e->out->tokens.items[e->out->tokens.count - 1], part);
     return true;
 }
 

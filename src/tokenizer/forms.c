@@ -38,6 +38,13 @@ static uint32_t traits_of_part(letter old, uint32_t code)
     return code == old.code ? old.traits : unicode_traits(code);
 }
 
+uint32_t letter_combining_class(letter l)
+{
+    if (!(l.traits & TRAIT_COMBINES))
+        return 0;
+    return (uint32_t)utf8proc_get_property((int32_t)l.code)->combining_class;
+}
+
 static bool decompose(arena *memory, letters text, bool compatible, parts *out)
 {
     int32_t codes[LONGEST_DECOMPOSITION];
@@ -51,8 +58,8 @@ static bool decompose(arena *memory, letters text, bool compatible, parts *out)
         size_t count = decompose_letter(text.items[i], compatible, codes);
         for (size_t k = 0; k < count; k++) {
             part next = {.code = (uint32_t)codes[k], .uses = k == 0, .place = out->count};
-            if (traits_of_part(text.items[i], next.code) & TRAIT_COMBINES)
-                next.combining = (uint32_t)utf8proc_get_property(codes[k])->combining_class;
+            letter alone = {next.code, traits_of_part(text.items[i], next.code)};
+            next.combining = letter_combining_class(alone);
             out->items[out->count++] = next;
         }
     }

@@ -25,3 +25,20 @@ static inline bool sequence_add(token_sequence *s, int32_t id, letters source)
     sequence_token next = {id, s->word, source.items[0].from, source.items[source.count - 1].to};
     return array_push(s->scratch, &s->tokens, next);
 }
+
+/* Byte-level vocabularies spell a space so, and trimming takes it for one under any model. */
+enum { SPELLED_SPACE = 0x120 };
+
+static inline bool letter_is_blank(letter l)
+{
+    return l.traits & TRAIT_SPACE || l.code == SPELLED_SPACE;
+}
+
+static inline void sequence_count_blanks(sequence_token *t, letters spelling)
+{
+    while (t->leading < spelling.count && letter_is_blank(spelling.items[t->leading]))
+        t->leading++;
+    while (t->trailing < spelling.count &&
+           letter_is_blank(spelling.items[spelling.count - 1 - t->trailing]))
+        t->trailing++;
+}

@@ -74,6 +74,8 @@ bool letters_prepend(arena *memory, letters start, letters *text);
 /* How many letters have any of `traits`. */
 size_t letters_count(letters text, uint32_t traits);
 
+uint32_t letter_combining_class(letter l);
+
 typedef enum unicode_form { FORM_NFD, FORM_NFC, FORM_NFKD, FORM_NFKC } unicode_form;
 
 /* False when memory runs out. */

@@ -88,6 +88,14 @@ static bool holds(const vocabulary *v, size_t id)
     return piece && (*piece == '\0' || trie_get(&v->ids, piece) == (int32_t)id);
 }
 
+bool vocabulary_shares_ids(const vocabulary *v)
+{
+    size_t held = 0;
+    for (size_t id = 0; id < v->size; id++)
+        held += holds(v, id);
+    return held < v->distinct;
+}
+
 void vocabulary_drop_blank_end(vocabulary *v)
 {
     for (size_t filled = vocabulary_filled_size(v); v->size > filled; v->size--)

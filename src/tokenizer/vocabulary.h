@@ -29,6 +29,9 @@ void vocabulary_drop_blank_end(vocabulary *v);
 /* An object from pieces to ids. */
 bool vocabulary_read_object(arena *memory, vocabulary *v, json object, error *err);
 
+/* Whether it gave two pieces one id, so that `pieces` lacks one of them. */
+bool vocabulary_shares_ids(const vocabulary *v);
+
 /* Makes room for `count` calls of vocabulary_add_scored. */
 bool vocabulary_reserve_scored(arena *memory, vocabulary *v, size_t count, error *err);
 

@@ -1,12 +1,5 @@
 /* WordPiece: take the longest piece that fits, again and again (Wu et al. 2016, section 4.1). */
-#include "tokenizer/subword.h"
-
-typedef struct wordpiece {
-    int32_t unknown;
-    const char *prefix;     /* of the pieces that continue a word */
-    trie_node continuation; /* where that prefix leads */
-    size_t longest_word;
-} wordpiece;
+#include "tokenizer/wordpiece.h"
 
 bool wordpiece_read(arena *memory, subword_model *model, json stage, error *err)
 {
