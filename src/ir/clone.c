@@ -59,6 +59,20 @@ static bool copy_node(graph *g, const node *from, value **copies)
     return true;
 }
 
+static bool copy_contents(graph *to, graph *constants, const graph *from, value **copies)
+{
+    for (size_t i = 0; i < from->constants.count; i++) {
+        const value *v = from->constants.items[i];
+        if (v->uses && !copy_value(graph_add_constant(constants, v->name, v->constant), v, copies))
+            return false;
+    }
+    for (const node *n = from->first; n; n = n->next) {
+        if (!copy_node(to, n, copies))
+            return false;
+    }
+    return true;
+}
+
 static bool copy_graph(graph *to, const graph *from, value **copies)
 {
     to->name = from->name;
@@ -68,15 +82,8 @@ static bool copy_graph(graph *to, const graph *from, value **copies)
         if (!copy_value(graph_add_input(to, v->name, v->type, v->shape), v, copies))
             return false;
     }
-    for (size_t i = 0; i < from->constants.count; i++) {
-        const value *v = from->constants.items[i];
-        if (v->uses && !copy_value(graph_add_constant(to, v->name, v->constant), v, copies))
-            return false;
-    }
-    for (const node *n = from->first; n; n = n->next) {
-        if (!copy_node(to, n, copies))
-            return false;
-    }
+    if (!copy_contents(to, to, from, copies))
+        return false;
     for (size_t i = 0; i < from->outputs.count; i++) {
         if (!graph_add_output(to, copies[from->outputs.items[i]->value->id]))
             return false;
@@ -101,4 +108,17 @@ model *model_clone(const model *original, error *err)
     if (original->facts.mask)
         copy->facts.mask = copies[original->facts.mask->id];
     return copy;
+}
+
+bool model_insert(const model *part, graph *g, value *const *inputs, value **outputs, error *err)
+{
+    const graph *from = part->graph;
+    value **copies = arena_new(part->memory, value *, part->value_count);
+    for (size_t i = 0; copies && i < from->inputs.count; i++)
+        copies[from->inputs.items[i]->id] = inputs[i];
+    if (!copies || !copy_contents(g, g->model->graph, from, copies))
+        return fail_memory(err);
+    for (size_t i = 0; i < from->outputs.count; i++)
+        outputs[i] = copies[from->outputs.items[i]->value->id];
+    return true;
 }

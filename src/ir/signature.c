@@ -234,12 +234,16 @@ bool signature_finish(const signature *s, model *m, error *err)
     return ok || fail_memory(err);
 }
 
+bool signature_is_record(const property *entry)
+{
+    return text_starts_with(entry->key, ORIGINAL_NAME_KEY);
+}
+
 const char *signature_original_name(const model *m, const char *name)
 {
     for (size_t i = 0; m && i < m->metadata.count; i++) {
         const property *entry = &m->metadata.items[i];
-        if (text_starts_with(entry->key, ORIGINAL_NAME_KEY) &&
-            text_equal(entry->key + strlen(ORIGINAL_NAME_KEY), name))
+        if (signature_is_record(entry) && text_equal(entry->key + strlen(ORIGINAL_NAME_KEY), name))
             return entry->text;
     }
     return name;

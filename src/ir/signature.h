@@ -38,5 +38,8 @@ bool signature_choose_outputs(const signature *s, model *m, error *err);
  * The model's metadata records the original names, so that `run` still knows what to feed it. */
 bool signature_finish(const signature *s, model *m, error *err);
 
+/* Whether an entry of the metadata is such a record. */
+bool signature_is_record(const property *entry);
+
 /* What an input or output was called before signature_finish. `m` may be NULL. */
 const char *signature_original_name(const model *m, const char *name);

@@ -7,7 +7,7 @@
 #include "tasks/windows.h"
 
 /* The pipeline's defaults. */
-enum { LONGEST_WINDOW = 384, LONGEST_OVERLAP = 128, LONGEST_ANSWER = 15, CANDIDATES = 12 };
+enum { LONGEST_WINDOW = 384, LONGEST_OVERLAP = 128 };
 
 typedef struct span {
     size_t first, last; /* tokens */
@@ -15,7 +15,7 @@ typedef struct span {
 } span;
 
 typedef struct span_list {
-    span items[CANDIDATES]; /* best first */
+    span items[ANSWER_CANDIDATES]; /* best first */
     size_t count;
 } span_list;
 
@@ -47,12 +47,12 @@ static bool in_passage(token_list tokens, size_t i)
 static void offer(span_list *best, span offered)
 {
     size_t place = best->count;
-    best->count = min_size(best->count + 1, CANDIDATES);
+    best->count = min_size(best->count + 1, ANSWER_CANDIDATES);
     for (; place > 0 && offered.logit > best->items[place - 1].logit; place--) {
-        if (place < CANDIDATES)
+        if (place < ANSWER_CANDIDATES)
             best->items[place] = best->items[place - 1];
     }
-    if (place < CANDIDATES)
+    if (place < ANSWER_CANDIDATES)
         best->items[place] = offered;
 }
 
@@ -156,12 +156,21 @@ static bool search_window(text_span passage, token_list tokens, const prediction
     return true;
 }
 
+size_t question_window(const text_model *m)
+{
+    return min_size((size_t)m->limits.length, LONGEST_WINDOW);
+}
+
+size_t question_overlap(const text_model *m)
+{
+    return min_size(question_window(m) / 2, LONGEST_OVERLAP);
+}
+
 bool question_windows(const text_model *m, arena *memory, text_input input, window_list *windows,
                       error *err)
 {
-    size_t length = min_size((size_t)m->limits.length, LONGEST_WINDOW);
-    return tokenizer_encode_windows(m->tokenizer, memory, input.text, input.pair, length,
-                                    min_size(length / 2, LONGEST_OVERLAP), windows, err);
+    return tokenizer_encode_windows(m->tokenizer, memory, input.text, input.pair,
+                                    question_window(m), question_overlap(m), windows, err);
 }
 
 bool question_read(const text_model *m, const request *asked, window_list windows,

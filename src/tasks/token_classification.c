@@ -77,7 +77,7 @@ static bool tag_window(const text_model *m, token_list window, const prediction 
     return true;
 }
 
-static size_t margin_of(const text_model *m)
+size_t tagging_margin(const text_model *m)
 {
     return min_size((size_t)m->limits.length / 8, 64);
 }
@@ -95,7 +95,7 @@ bool tagging_windows(const text_model *m, arena *memory, text_span text, window_
                      error *err)
 {
     if (!tokenizer_encode_windows(m->tokenizer, memory, text, (text_span){0},
-                                  (size_t)m->limits.length, 2 * margin_of(m), windows, err))
+                                  (size_t)m->limits.length, 2 * tagging_margin(m), windows, err))
         return false;
     /* A tokenizer that truncates on the left gives them from the end. */
     token_list *first = windows->items;
@@ -111,7 +111,7 @@ bool tagging_windows(const text_model *m, arena *memory, text_span text, window_
 bool tagging_read(const text_model *m, window_list windows, const prediction *predictions,
                   tagged_list *tags, answer *out)
 {
-    size_t margin = margin_of(m);
+    size_t margin = tagging_margin(m);
     for (size_t i = 0; i < windows.count; i++) {
         if (!tag_window(m, windows.items[i], &predictions[i], i > 0 ? margin : 0,
                         i + 1 < windows.count ? margin : 0, tags, out))
@@ -129,22 +129,33 @@ static bool tag_text(const text_model *m, text_span text, tagged_list *tags, ans
     return predictions && tagging_read(m, windows, predictions, tags, out);
 }
 
-static const char *without_prefix(const char *label)
+const char *tagging_kind(const char *label)
 {
     return text_starts_with(label, "B-") || text_starts_with(label, "I-") ? label + 2 : label;
 }
 
+bool tagging_begins(const char *label)
+{
+    return text_starts_with(label, "B-");
+}
+
+const char *tagging_group(const char *label)
+{
+    const char *dash = strchr(label, '-');
+    const char *group = dash ? dash + 1 : label;
+    return text_equal(group, "O") ? NULL : group;
+}
+
 static bool continues(const tagged *previous, const tagged *next)
 {
-    return !text_starts_with(next->label, "B-") &&
-           text_equal(without_prefix(previous->label), without_prefix(next->label));
+    return !tagging_begins(next->label) &&
+           text_equal(tagging_kind(previous->label), tagging_kind(next->label));
 }
 
 static void add_entity(text_span text, const tagged *run, size_t count, answer *out)
 {
-    const char *dash = strchr(run->label, '-');
-    const char *group = dash ? dash + 1 : run->label;
-    if (text_equal(group, "O"))
+    const char *group = tagging_group(run->label);
+    if (!group)
         return;
     finding found = answer_cut(out, text, run[0].from, run[count - 1].to);
     found.label = group;

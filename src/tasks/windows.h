@@ -4,6 +4,13 @@
 
 #include "tasks/answer.h"
 
+/* The Transformers pipeline's defaults: an answer's tokens, and the spans kept of each window. */
+enum { LONGEST_ANSWER = 15, ANSWER_CANDIDATES = 12 };
+
+/* In tokens. */
+size_t question_window(const text_model *m);
+size_t question_overlap(const text_model *m);
+
 bool question_windows(const text_model *m, arena *memory, text_input input, window_list *windows,
                       error *err);
 
@@ -26,3 +33,13 @@ bool tagging_windows(const text_model *m, arena *memory, text_span text, window_
 /* Appends each token of the text once. Only the arena and the error of `out` are used. */
 bool tagging_read(const text_model *m, window_list windows, const prediction *predictions,
                   tagged_list *tags, answer *out);
+
+/* Neighbouring windows share twice this many tokens, and each tags its own half. */
+size_t tagging_margin(const text_model *m);
+
+/* A token continues the entity before it if their kinds are equal, unless it begins one. */
+const char *tagging_kind(const char *label);
+bool tagging_begins(const char *label);
+
+/* What an entity that starts with this label is called; NULL if it is none. */
+const char *tagging_group(const char *label);
