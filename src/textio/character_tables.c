@@ -4,7 +4,7 @@
 
 #include "textio/letters.h"
 
-enum { BLOCK = 128, BLOCKS = CODE_END / BLOCK + 1, ROWS = CODE_END + 1 };
+enum { ROWS = CODE_END + 1, SMALLEST_BLOCK = 16, LARGEST_BLOCK = 256 };
 
 typedef ARRAY(int32_t) number_list;
 
@@ -82,30 +82,75 @@ static bool needs_making(builder *b, const char *name)
     return !failed(b->err) && stored(b, name, "blocks") == &b->poison;
 }
 
+typedef struct two_levels {
+    size_t block;
+    number_list index; /* each block's number among the distinct ones */
+    run_set distinct;
+} two_levels;
+
+/* If the last block is short, it comes last among the distinct ones too. */
+static bool cut_blocks(arena *memory, const int32_t *rows, size_t count, two_levels *t)
+{
+    for (size_t at = 0; at < count; at += t->block) {
+        int32_t number = add_run(memory, &t->distinct, rows + at, min_size(t->block, count - at));
+        if (number < 0 || !array_push(memory, &t->index, number))
+            return false;
+    }
+    return true;
+}
+
+static size_t bytes_of(const two_levels *t)
+{
+    return vec_table_bytes(t->index.items, t->index.count) +
+           vec_table_bytes(t->distinct.items.items, t->distinct.items.count);
+}
+
+static void store_list(builder *b, const char *name, const char *part, number_list list)
+{
+    vec_table(b, part_name(b, name, part), list.items, list.count);
+}
+
+static void store_number(builder *b, const char *name, const char *part, size_t number)
+{
+    int64_t wide = (int64_t)number;
+    build_shared(b, part_name(b, name, part),
+                 tensor_from_bytes(b->model->memory, DTYPE_INT64, (extent){0}, &wide, b->err));
+}
+
+/* The last row stands for all the equal ones after it. The block is whichever takes least room. */
 static void store_rows(builder *b, const char *name, const int32_t *rows)
 {
-    arena scratch = {0};
-    run_set blocks = {0};
-    int32_t *index = arena_new(&scratch, int32_t, BLOCKS);
-    bool ok = index && rows;
-    for (size_t i = 0; ok && i < BLOCKS; i++) {
-        /* The last block is short, and so comes last among the stored ones too. */
-        index[i] = add_run(&scratch, &blocks, rows + i * BLOCK, min_size(BLOCK, ROWS - i * BLOCK));
-        ok = index[i] >= 0;
-    }
-    if (!ok)
+    if (!rows) {
         no_memory(b->err);
-    vec_table(b, part_name(b, name, "blocks"), index, BLOCKS);
-    vec_table(b, part_name(b, name, "rows"), blocks.items.items, blocks.items.count);
+        return;
+    }
+    size_t count = ROWS;
+    while (count > 1 && rows[count - 2] == rows[ROWS - 1])
+        count--;
+    arena scratch = {0};
+    two_levels best = {0};
+    for (size_t block = LARGEST_BLOCK; block >= SMALLEST_BLOCK; block /= 2) {
+        two_levels tried = {block};
+        if (!cut_blocks(&scratch, rows, count, &tried))
+            no_memory(b->err);
+        if (best.block && bytes_of(&tried) > bytes_of(&best))
+            break;
+        best = tried;
+    }
+    store_number(b, name, "last", count - 1);
+    store_number(b, name, "block", best.block);
+    store_list(b, name, "blocks", best.index);
+    store_list(b, name, "rows", best.distinct.items);
     arena_free(&scratch);
 }
 
 static value *read_rows(builder *b, const char *name, value *codes)
 {
-    value *row = vec_with(b, "Min", codes, CODE_END);
-    value *block = vec_with(b, "Div", row, BLOCK);
+    value *size = stored(b, name, "block");
+    value *row = op_binary(b, "Min", codes, stored(b, name, "last"));
+    value *block = op_div(b, row, size);
     value *moved = op_sub(b, vec_look_up(b, stored(b, name, "blocks"), block), block);
-    row = op_add(b, row, vec_with(b, "Mul", moved, BLOCK));
+    row = op_add(b, row, op_mul(b, moved, size));
     return vec_look_up(b, stored(b, name, "rows"), row);
 }
 
@@ -121,9 +166,11 @@ value *classify_letters(builder *b, const char *name, value *codes, letter_class
 {
     arena scratch = {0};
     int32_t *classes = needs_making(b, name) ? arena_new(&scratch, int32_t, ROWS) : NULL;
-    for (uint32_t code = 0; classes && code < ROWS; code++)
-        classes[code] =
-            code < CODE_END ? classify(context, letter_replace((letter){0}, code)) : of_marks;
+    if (classes) {
+        for (letter_scan s = letter_scan_start(); s.at.code < CODE_END; letter_scan_next(&s))
+            classes[s.at.code] = classify(context, s.at);
+        classes[CODE_END] = of_marks;
+    }
     value *found = look_up_letters(b, name, codes, classes);
     arena_free(&scratch);
     return found;
@@ -162,8 +209,9 @@ static bool find_recipes(recipe_book *book, int32_t *rows, letter_mapper *rewrit
     letter any = {0};
     bool ok = add_recipe(book, 0, (letters){&any, 1}) == UNCHANGED;
     arena scratch = {0};
-    for (uint32_t code = 0; ok && code < CODE_END; code++) {
-        letter alone = letter_replace((letter){.to = 1}, code);
+    for (letter_scan s = letter_scan_start(); ok && s.at.code < CODE_END; letter_scan_next(&s)) {
+        uint32_t code = s.at.code;
+        letter alone = letter_moved(s.at, (letter){.to = 1});
         letters made = {&alone, 1};
         ok = rewrite(context, &scratch, &made);
         if (ok && (made.count != 1 || made.items[0].code != code)) {
@@ -175,11 +223,6 @@ static bool find_recipes(recipe_book *book, int32_t *rows, letter_mapper *rewrit
     }
     arena_free(&scratch);
     return ok;
-}
-
-static void store_list(builder *b, const char *name, const char *part, number_list list)
-{
-    vec_table(b, part_name(b, name, part), list.items, list.count);
 }
 
 static void store_mapping(builder *b, const char *name, letter_mapper *rewrite, const void *context)

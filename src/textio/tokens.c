@@ -27,7 +27,7 @@ graph_tokens finish_tokens(builder *b, const tokenizer *t, graph_letters text, g
 
     token_spans spans = {.from = vec_take(b, text.from, vec_take(b, pieces.first, kept))};
     spans.to = vec_take(b, text.to, vec_take(b, pieces.last, kept));
-    if (t->post.trim_offsets) {
+    if (trims_pieces(t)) {
         /* Added tokens are trimmed already. */
         ids = vec_where(b, is_added, build_int(b, (int64_t)t->model.vocabulary.size), ids);
         value *opens = vec_take(b, vec_shift(b, is_end, -1, 1), kept);
@@ -48,7 +48,7 @@ static const struct graph_model {
 graph_tokens build_tokens(builder *b, const tokenizer *t, graph_texts texts)
 {
     /* The tables are made from the pieces by id, which would miss one of the two. */
-    if (vocabulary_shares_ids(&t->model.vocabulary))
+    if (t->model.vocabulary.shares_ids)
         refuse_setting(b, "a vocabulary that gives two pieces one id");
     for (size_t i = 0; i < COUNT_OF(models) && !failed(b->err); i++) {
         if (text_equal(models[i].name, t->model.kind->name))

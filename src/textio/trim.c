@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/utf8.h"
+
 token_spans trim_spans(builder *b, const tokenizer *t, value *offsets, token_spans spans,
                        token_blanks blanks)
 {
@@ -14,6 +16,27 @@ token_spans trim_spans(builder *b, const tokenizer *t, value *offsets, token_spa
     }
     value *from = op_binary(b, "Min", op_add(b, spans.from, leading), spans.to);
     return (token_spans){from, op_binary(b, "Max", op_sub(b, spans.to, blanks.trailing), from)};
+}
+
+static bool holds_blank(const char *piece)
+{
+    for (size_t at = 0, size = strlen(piece); at < size;) {
+        uint32_t code = 0;
+        at += max_size(1, utf8_decode(piece + at, size - at, &code));
+        if (letter_is_blank(letter_replace((letter){0}, code)))
+            return true;
+    }
+    return false;
+}
+
+bool trims_pieces(const tokenizer *t)
+{
+    const vocabulary *v = &t->model.vocabulary;
+    for (size_t id = 0; t->post.trim_offsets && id < v->size; id++) {
+        if (v->pieces[id] && holds_blank(v->pieces[id]))
+            return true;
+    }
+    return false;
 }
 
 token_blanks blanks_of_pieces(builder *b, const tokenizer *t, value *ids, value *opens)

@@ -149,6 +149,11 @@ static dtype narrowest_type(const int32_t *items, size_t count)
     return highest > UINT8_MAX ? DTYPE_UINT16 : DTYPE_UINT8;
 }
 
+size_t vec_table_bytes(const int32_t *items, size_t count)
+{
+    return count * dtype_size(narrowest_type(items, count));
+}
+
 value *vec_table(builder *b, const char *name, const int32_t *items, size_t count)
 {
     if (failed(b->err))

@@ -54,6 +54,7 @@ value *vec_follow(builder *b, value *next, value *starts);
 
 /* A constant in the narrowest type that holds its items. One with this name is made only once. */
 value *vec_table(builder *b, const char *name, const int32_t *items, size_t count);
+size_t vec_table_bytes(const int32_t *items, size_t count);
 
 /* table[places], as int64. */
 value *vec_look_up(builder *b, value *table, value *places);

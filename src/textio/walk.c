@@ -4,6 +4,7 @@
 
 typedef struct walker {
     value *checks, *bases, *ids, *lengths; /* the double array */
+    bool lengths_by_id;                    /* instead of by slot */
     int64_t no_label;
     value *roots;          /* the base at which the walk from each letter begins */
     value *first, *onward; /* each letter's label, as a key's first and as a later one */
@@ -13,6 +14,25 @@ static value *table_of(builder *b, const walk_plan *plan, const char *part, cons
                        size_t count)
 {
     return vec_table(b, build_text(b, "%s_%s", plan->name, part), items, count);
+}
+
+/* Lengths take half the room by id, if that is enough to tell them. */
+static void store_lengths(builder *b, const walk_plan *plan, const double_array *made, walker *w)
+{
+    size_t count = 1;
+    for (size_t slot = 0; slot < made->size; slot++)
+        count = max_size(count, (size_t)made->ids[slot] + 1);
+    arena scratch = {0};
+    int32_t *by_id = count < made->size ? arena_new(&scratch, int32_t, count) : NULL;
+    w->lengths_by_id = by_id != NULL;
+    for (size_t slot = 0; w->lengths_by_id && slot < made->size; slot++) {
+        int32_t *length = &by_id[made->ids[slot]];
+        w->lengths_by_id = *length == 0 || *length == made->lengths[slot];
+        *length = made->lengths[slot];
+    }
+    w->lengths = w->lengths_by_id ? table_of(b, plan, "lengths", by_id, count)
+                                  : table_of(b, plan, "lengths", made->lengths, made->size);
+    arena_free(&scratch);
 }
 
 static walker start_walk(builder *b, const walk_plan *plan, bool longest)
@@ -25,7 +45,9 @@ static walker start_walk(builder *b, const walk_plan *plan, bool longest)
     w.checks = table_of(b, plan, "checks", made.checks, made.size);
     w.bases = table_of(b, plan, "bases", made.bases, made.size);
     w.ids = table_of(b, plan, "ids", made.ids, made.size);
-    w.lengths = longest ? table_of(b, plan, "lengths", made.lengths, made.size) : NULL;
+    w.lengths = &b->poison;
+    if (longest && !failed(b->err))
+        store_lengths(b, plan, &made, &w);
     w.first = look_up_letters(b, build_text(b, "%s_labels", plan->name), plan->codes, made.labels);
     arena_free(&scratch);
 
@@ -69,8 +91,9 @@ walk_matches walk_longest(builder *b, walk_plan plan)
     value *reached = vec_where(b, s.moved, s.slots, l.values[2]);
     loop_end(b, &l, s.again, VALUES(s.bases, labels, reached), NO_VALUES);
 
-    value *ids = vec_with(b, "Sub", vec_look_up(b, w.ids, l.values[2]), 1);
-    return (walk_matches){ids, vec_look_up(b, w.lengths, l.values[2])};
+    value *ids = vec_look_up(b, w.ids, l.values[2]);
+    value *lengths = vec_look_up(b, w.lengths, w.lengths_by_id ? ids : l.values[2]);
+    return (walk_matches){vec_with(b, "Sub", ids, 1), lengths};
 }
 
 value *walk_all(builder *b, walk_plan plan)

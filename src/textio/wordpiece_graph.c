@@ -34,7 +34,7 @@ static walk_matches find_pieces(builder *b, const tokenizer *t, graph_words word
         no_memory(b->err);
     for (size_t i = 0; keys && i < v->size && !failed(b->err); i++) {
         const char *piece = v->pieces[i];
-        if (!piece || trie_get(&v->ids, piece) != (int32_t)i)
+        if (!piece)
             continue;
         if (fits_in_word(t, &scratch, piece, b->err))
             keys[count++] = (walk_key){piece, (int32_t)i};

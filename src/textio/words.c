@@ -73,8 +73,8 @@ static value *find_fates(builder *b, const char *name, word_classes *classes, va
 {
     arena scratch = {0};
     int32_t *rows = arena_new(&scratch, int32_t, CODE_END + 1);
-    for (uint32_t code = 0; rows && code < CODE_END; code++)
-        rows[code] = class_of(classes, letter_replace((letter){0}, code));
+    for (letter_scan s = letter_scan_start(); rows && s.at.code < CODE_END; letter_scan_next(&s))
+        rows[s.at.code] = class_of(classes, s.at);
     value *own = look_up_letters(b, name, codes, rows);
 
     size_t count = classes->count;

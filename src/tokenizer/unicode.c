@@ -14,14 +14,25 @@ typedef struct trait_run {
 
 #include "tokenizer/unicode_table.inc"
 
-uint32_t unicode_traits(uint32_t code)
+static const trait_run *run_of(uint32_t code)
 {
-    if (code < COUNT_OF(ascii_traits))
-        return ascii_traits[code];
     const trait_run *run = trait_runs;
     for (size_t count = COUNT_OF(trait_runs); count > 1; count -= count / 2)
         run += run[count / 2].first <= code ? count / 2 : 0;
-    return run->traits;
+    return run;
+}
+
+uint32_t unicode_traits(uint32_t code)
+{
+    return code < COUNT_OF(ascii_traits) ? ascii_traits[code] : run_of(code)->traits;
+}
+
+uint32_t unicode_traits_end(uint32_t code)
+{
+    if (code < COUNT_OF(ascii_traits))
+        return code + 1;
+    const trait_run *next = run_of(code) + 1;
+    return next < trait_runs + COUNT_OF(trait_runs) ? next->first : UINT32_MAX;
 }
 
 /* Capitals of Unicode 16 and 17, which the package knows and an older utf8proc does not. */

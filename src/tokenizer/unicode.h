@@ -55,6 +55,27 @@ static inline letter letter_moved(letter l, letter origin)
     return (letter){l.code, l.traits, origin.from, origin.to};
 }
 
+/* Goes through the code points in order, without looking each one up. */
+typedef struct letter_scan {
+    letter at;
+    uint32_t alike_until;
+} letter_scan;
+
+/* The first code point after `code` that may have other traits. */
+uint32_t unicode_traits_end(uint32_t code);
+
+static inline letter_scan letter_scan_start(void)
+{
+    return (letter_scan){{0, unicode_traits(0)}, unicode_traits_end(0)};
+}
+
+static inline void letter_scan_next(letter_scan *s)
+{
+    uint32_t code = ++s->at.code;
+    if (code == s->alike_until)
+        *s = (letter_scan){{code, unicode_traits(code)}, unicode_traits_end(code)};
+}
+
 /* In bytes of UTF-8. */
 static inline uint32_t letter_size(letter l)
 {

@@ -14,6 +14,7 @@ enum { ID_LIMIT = 1 << 24 };
 static bool add_piece(arena *memory, vocabulary *v, const char *piece, size_t id)
 {
     v->distinct += trie_get(&v->ids, piece) < 0;
+    v->shares_ids |= v->pieces[id] != NULL;
     v->pieces[id] = piece;
     return trie_put(memory, &v->ids, piece, (int32_t)id);
 }
@@ -86,14 +87,6 @@ static bool holds(const vocabulary *v, size_t id)
 {
     const char *piece = v->pieces[id];
     return piece && (*piece == '\0' || trie_get(&v->ids, piece) == (int32_t)id);
-}
-
-bool vocabulary_shares_ids(const vocabulary *v)
-{
-    size_t held = 0;
-    for (size_t id = 0; id < v->size; id++)
-        held += holds(v, id);
-    return held < v->distinct;
 }
 
 void vocabulary_drop_blank_end(vocabulary *v)

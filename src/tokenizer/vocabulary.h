@@ -12,6 +12,7 @@ typedef struct vocabulary {
     double *scores;      /* by id; Unigram's alone */
     size_t size;         /* of `pieces` */
     size_t distinct;     /* less than `size` if an object has gaps or a file repeats a line */
+    bool shares_ids;     /* two pieces have one id, so `pieces` lacks one of them */
 } vocabulary;
 
 /* A text file in UTF-8, whatever it was saved in. An empty one is an error. */
@@ -28,9 +29,6 @@ void vocabulary_drop_blank_end(vocabulary *v);
 
 /* An object from pieces to ids. */
 bool vocabulary_read_object(arena *memory, vocabulary *v, json object, error *err);
-
-/* Whether it gave two pieces one id, so that `pieces` lacks one of them. */
-bool vocabulary_shares_ids(const vocabulary *v);
 
 /* Makes room for `count` calls of vocabulary_add_scored. */
 bool vocabulary_reserve_scored(arena *memory, vocabulary *v, size_t count, error *err);
