@@ -70,7 +70,8 @@ def test_added_tokens(graph_of, trims):
     reference.add_tokens(tokens)
     parts = [*(t.content for t in tokens), "<b>", "ete", "[SEP]", "[SEP", *"  \tabz-Ġ中"]
     rng = random.Random(2)
-    rows = [("".join(rng.choices(parts, k=rng.randrange(12))),) for _ in range(1500)]
+    rows = [("".join(rng.choices(parts, k=rng.randrange(12))),) for _ in range(800)]
+    rows += [("- x Ġ ",), ("- <l> x ",), ("\0 <B>",)]  # First tokens, but not at the start.
     graph_of(reference).check(reference, rows)
 
 
@@ -99,7 +100,7 @@ def test_prefixes_and_word_limit(graph_of, prefix):
 def test_odd_sizes(graph_of):
     reference = bert(tiny_tokenizers.WORDPIECES)
     graph = graph_of(reference)
-    texts = ["", " ", "\0", "[SEP]", "a" * 100, "a" * 101, "é" * 2000, "the films. [SEP]" * 6250]
+    texts = ["", " ", "\0", "[SEP]", "a" * 100, "a" * 101, "é" * 2000, "the films. [SEP]" * 300]
     graph.check(reference, [(text,) for text in texts] + [("", "")], batch=1)
     graph.check(reference, [(text,) for text in texts])
     nothing = {

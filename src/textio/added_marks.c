@@ -38,7 +38,7 @@ static bool gather_set(arena *scratch, const tokenizer *t, bool normalized, adde
         return fail_memory(err);
     for (size_t i = 0; i < set->count; i++) {
         const added_token *one = added->list.items[i];
-        set->codes[i] = CODE_FIRST_ADDED + one->id;
+        set->codes[i] = CODE_FIRST_ADDED + 2 * one->id;
         set->flags[i] = flags_of(added, one);
         if (one->normalized != normalized)
             continue;
@@ -149,25 +149,26 @@ static matches take_spaces(builder *b, value *codes, matches m)
     return m;
 }
 
-static token_spans spans_of(builder *b, const tokenizer *t, graph_letters text, matches m)
+/* The marks of the matches. */
+static graph_letters marks_of(builder *b, const tokenizer *t, graph_letters text, matches m)
 {
     token_spans spans = {.from = vec_take(b, text.from, m.start)};
     spans.to = vec_take(b, text.to, vec_with(b, "Sub", m.end, 1));
-    if (!t->post.trim_offsets)
-        return spans;
-    runs blank = find_runs(b, text.codes, IS_BLANK);
-    value *inner_start = op_binary(b, "Min", run_ends(b, blank, m.start), m.end);
-    value *inner_end = op_binary(b, "Max", run_starts(b, blank, m.end), m.start);
-    token_blanks blanks = {.leading = op_sub(b, inner_start, m.start)};
-    blanks.trailing = op_sub(b, m.end, inner_end);
-    value *before = vec_take(b, vec_shift(b, text.codes, -1, CODE_END), m.start);
-    blanks.opens = vec_with(b, "Equal", before, CODE_END);
-    return trim_spans(b, t, text.offsets, spans, blanks);
+    value *undecided = NULL;
+    if (t->post.trim_offsets) {
+        runs blank = find_runs(b, text.codes, IS_BLANK);
+        value *inner_start = op_binary(b, "Min", run_ends(b, blank, m.start), m.end);
+        value *inner_end = op_binary(b, "Max", run_starts(b, blank, m.end), m.start);
+        value *leading = op_sub(b, inner_start, m.start);
+        spans = trim_blanks(b, t, spans, leading, op_sub(b, m.end, inner_end), &undecided);
+    }
+    value *codes = undecided ? op_add(b, m.codes, undecided) : m.codes;
+    return (graph_letters){codes, spans.from, spans.to, text.offsets};
 }
 
 /* The result is made of stretches: the letters before a match, and then its mark. One more holds
  * the letters after the last match. */
-static graph_letters put_marks(builder *b, graph_letters text, matches m, token_spans spans)
+static graph_letters put_marks(builder *b, graph_letters text, matches m, graph_letters marks)
 {
     value *none = build_int(b, 0);
     value *starts = op_concat(b, VALUES(build_ints(b, INTS(0)), m.end), 0);
@@ -180,7 +181,7 @@ static graph_letters put_marks(builder *b, graph_letters text, matches m, token_
     value *is_mark = op_binary(b, "Equal", made.ranks, vec_take(b, plain, made.owners));
     text = take_letters(b, text, op_add(b, vec_take(b, starts, made.owners), made.ranks));
     value **rows[] = {&text.codes, &text.from, &text.to};
-    value *of_marks[] = {m.codes, spans.from, spans.to};
+    value *of_marks[] = {marks.codes, marks.from, marks.to};
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         value *own = vec_take(b, vec_append(b, of_marks[i], none), made.owners);
         *rows[i] = vec_where(b, is_mark, own, *rows[i]);
@@ -202,7 +203,7 @@ static graph_letters mark_set(builder *b, const tokenizer *t, graph_letters text
         m = drop_inside_words(b, text.codes, m);
     if (set->any_flags & (ADDED_LSTRIP | ADDED_RSTRIP))
         m = take_spaces(b, text.codes, m);
-    graph_letters marked = put_marks(b, text, m, spans_of(b, t, text, m));
+    graph_letters marked = put_marks(b, text, m, marks_of(b, t, text, m));
     choice_else(b, &c, VALUES(marked.codes, marked.from, marked.to));
     choice_end(b, &c, VALUES(text.codes, text.from, text.to));
     return (graph_letters){c.values[0], c.values[1], c.values[2], text.offsets};

@@ -16,7 +16,9 @@
 #include "textio/vectors.h"
 #include "tokenizer/stages.h"
 
-enum { CODE_END = 0x110000, CODE_FIRST_ADDED /* plus the token's id */ };
+/* An added token's code is CODE_FIRST_ADDED, plus twice its id, plus 1 if it is undecided whether
+ * its first space is trimmed (see trim.h). */
+enum { CODE_END = 0x110000, CODE_FIRST_ADDED };
 
 typedef struct graph_letters {
     /* Each is int64 [letters]. A letter stands for the characters `from` up to `to`, which are

@@ -19,19 +19,25 @@ graph_tokens finish_tokens(builder *b, const tokenizer *t, graph_letters text, g
 
     /* From here on, a row for each token. */
     value *kept = vec_find(b, op_unary(b, "Not", is_end));
-    value *added_ids = vec_with(b, "Sub", vec_take(b, codes, kept), CODE_FIRST_ADDED);
-    value *is_added = vec_with(b, "GreaterOrEqual", added_ids, 0);
+    value *added = vec_with(b, "Sub", vec_take(b, codes, kept), CODE_FIRST_ADDED);
+    value *is_added = vec_with(b, "GreaterOrEqual", added, 0);
     value *ids = vec_take(b, pieces.ids, kept);
-    tokens.ids = vec_where(b, is_added, added_ids, ids);
+    tokens.ids = vec_where(b, is_added, vec_with(b, "Div", added, 2), ids);
     tokens.words = vec_take(b, pieces.words, kept);
 
     token_spans spans = {.from = vec_take(b, text.from, vec_take(b, pieces.first, kept))};
     spans.to = vec_take(b, text.to, vec_take(b, pieces.last, kept));
-    if (trims_pieces(t)) {
+    value *undecided = NULL;
+    if (t->post.trim_offsets) {
         /* Added tokens are trimmed already. */
         ids = vec_where(b, is_added, build_int(b, (int64_t)t->model.vocabulary.size), ids);
+        spans = trim_pieces(b, t, spans, ids, &undecided);
+    }
+    if (t->post.trim_offsets && t->post.keep_prefix_space) {
+        value *of_added = vec_with(b, "Mod", added, 2);
+        undecided = vec_where(b, is_added, of_added, undecided ? undecided : build_int(b, 0));
         value *opens = vec_take(b, vec_shift(b, is_end, -1, 1), kept);
-        spans = trim_spans(b, t, text.offsets, spans, blanks_of_pieces(b, t, ids, opens));
+        spans = trim_prefixes(b, text.offsets, spans, undecided, opens);
     }
     tokens.from = vec_take(b, text.offsets, spans.from);
     tokens.to = vec_take(b, text.offsets, spans.to);

@@ -8,16 +8,16 @@ typedef struct token_spans {
     value *from, *to; /* characters, as in graph_letters */
 } token_spans;
 
-typedef struct token_blanks {
-    value *leading, *trailing;
-    value *opens; /* flags: it is the first token of its text */
-} token_blanks;
+/* Trims by so many blanks. A single leading one stays on a text's first token if the post-processor
+ * takes it for a prefix. Which token is first is not known until the end, so such a one is left
+ * here, and has 1 in `*undecided`; that is NULL if there can be none. */
+token_spans trim_blanks(builder *b, const tokenizer *t, token_spans spans, value *leading,
+                        value *trailing, value **undecided);
 
-token_spans trim_spans(builder *b, const tokenizer *t, value *offsets, token_spans spans,
-                       token_blanks blanks);
+/* The same for a model's pieces, by their spellings. An id of the vocabulary's size has none. */
+token_spans trim_pieces(builder *b, const tokenizer *t, token_spans spans, value *ids,
+                        value **undecided);
 
-/* Whether any of a model's pieces is spelled with blanks that the post-processor trims. */
-bool trims_pieces(const tokenizer *t);
-
-/* For a model's pieces, by their spellings. An id of the vocabulary's size has no blanks. */
-token_blanks blanks_of_pieces(builder *b, const tokenizer *t, value *ids, value *opens);
+/* Decides. `opens` flags the first token of each text. */
+token_spans trim_prefixes(builder *b, value *offsets, token_spans spans, value *undecided,
+                          value *opens);
