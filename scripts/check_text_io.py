@@ -33,6 +33,8 @@ MODELS = [
     "google-bert/bert-base-cased",
     "google-bert/bert-base-multilingual-cased",
     "sentence-transformers/all-mpnet-base-v2",
+    "FacebookAI/roberta-base",
+    "answerdotai/ModernBERT-base",
 ]
 SNIPPETS = ("<mask>", "</s>", "'s", "\r\n", "00000", "9,", "``", "\u200d", "\x01", "\u302e")
 SENTENCE = "The committee's unexpected decision surprised nearly everyone in the riverside town."

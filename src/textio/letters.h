@@ -62,6 +62,10 @@ graph_letters match_added(builder *b, const tokenizer *t, graph_letters text, bo
 graph_letters normalize_letters(builder *b, const tokenizer *t, graph_letters text, size_t first,
                                 size_t end);
 
+/* NFD, and int64 [letters]: the combining classes. */
+graph_letters decompose_letters(builder *b, graph_letters text);
+value *find_combining_classes(builder *b, value *codes);
+
 typedef struct graph_words {
     graph_letters text; /* without the delimiters that are removed */
     value *starts;      /* flags [letters]; a mark is a word of its own */
@@ -86,4 +90,5 @@ graph_tokens finish_tokens(builder *b, const tokenizer *t, graph_letters text, g
 void refuse_setting(builder *b, const char *what);
 
 /* The models, among which build_tokens chooses. */
+graph_tokens build_bpe_tokens(builder *b, const tokenizer *t, graph_texts texts);
 graph_tokens build_wordpiece_tokens(builder *b, const tokenizer *t, graph_texts texts);

@@ -20,6 +20,11 @@ static int32_t combining_class(const void *context, letter l)
     return (int32_t)letter_combining_class(l);
 }
 
+value *find_combining_classes(builder *b, value *codes)
+{
+    return classify_letters(b, "combining_classes", codes, combining_class, NULL, 0);
+}
+
 /* As in tokenizer/forms.c, offsets stay in order when marks move: the first part of each character
  * uses up the next character's offsets, and its later parts repeat the last that were used. */
 static graph_letters sort_marks(builder *b, graph_letters text, value *classes)
@@ -44,7 +49,7 @@ static graph_letters sort_marks(builder *b, graph_letters text, value *classes)
 
 static graph_letters order_marks(builder *b, graph_letters text)
 {
-    value *classes = classify_letters(b, "combining_classes", text.codes, combining_class, NULL, 0);
+    value *classes = find_combining_classes(b, text.codes);
     value *falls = op_binary(b, "Less", classes, vec_shift(b, classes, -1, 0));
     value *misplaced = op_binary(b, "And", falls, vec_with(b, "Greater", classes, 0));
     choice c = choice_begin(b, vec_any(b, misplaced));
@@ -52,6 +57,17 @@ static graph_letters order_marks(builder *b, graph_letters text)
     choice_else(b, &c, VALUES(sorted.codes, sorted.from, sorted.to));
     choice_end(b, &c, VALUES(text.codes, text.from, text.to));
     return (graph_letters){c.values[0], c.values[1], c.values[2], text.offsets};
+}
+
+static bool to_nfd(const void *context, arena *scratch, letters *text)
+{
+    (void)context;
+    return letters_to_form(scratch, text, FORM_NFD);
+}
+
+graph_letters decompose_letters(builder *b, graph_letters text)
+{
+    return order_marks(b, map_letters(b, "decompositions", text, to_nfd, NULL));
 }
 
 static bool decomposes(const normalizer_step *step)

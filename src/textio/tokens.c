@@ -48,6 +48,7 @@ static const struct graph_model {
     const char *name;
     graph_tokens (*build)(builder *b, const tokenizer *t, graph_texts texts);
 } models[] = {
+    {"BPE", build_bpe_tokens},
     {"WordPiece", build_wordpiece_tokens},
 };
 

@@ -1,20 +1,11 @@
 /* Byte-pair encoding: start from letters, and join neighbours by rank (Sennrich et al. 2016). */
+#include "tokenizer/bpe.h"
+
 #include <string.h>
 #include <utf8proc.h>
 
 #include "base/checked.h"
-#include "tokenizer/merges.h"
 #include "tokenizer/subword.h"
-
-typedef struct bpe {
-    merge_table merges;
-    const char *prefix;     /* of the pieces that continue a word */
-    const char *suffix;     /* of those that end one */
-    const char *unknown;    /* NULL if unknown letters are dropped */
-    trie_node continuation; /* where the prefix leads */
-    bool fuse_unknown, byte_fallback;
-    bool ignore_merges; /* a word that is a piece stays whole */
-} bpe;
 
 static const char *keep_string(arena *memory, json value, const char *fallback, error *err)
 {
@@ -41,6 +32,7 @@ bool bpe_read(arena *memory, subword_model *model, json stage, error *err)
     state->fuse_unknown = json_as_bool(json_get(stage, "fuse_unk"), false);
     state->byte_fallback = json_as_bool(json_get(stage, "byte_fallback"), false);
     state->ignore_merges = json_as_bool(json_get(stage, "ignore_merges"), false);
+    state->has_dropout = json_as_number(json_get(stage, "dropout"), 0) > 0;
     if (!state->prefix || failed(err))
         return false;
     state->continuation = trie_walk(&v->ids, state->prefix);
