@@ -97,6 +97,12 @@ typedef enum oxp_text_flavour {
     OXP_TEXT_BYTES = 2   /* as UTF-8 bytes, with standard operators only */
 } oxp_text_flavour;
 
+typedef enum oxp_no_answer {
+    OXP_NO_ANSWER_DEFAULT = 0, /* allowed if the model's name says SQuAD 2 */
+    OXP_NO_ANSWER_ALLOW = 1,
+    OXP_NO_ANSWER_NEVER = 2
+} oxp_no_answer;
+
 typedef struct oxp_convert_options {
     size_t size;
     const char *output;     /* the folder; NULL for "<name>-onnx" */
@@ -130,6 +136,7 @@ typedef struct oxp_convert_options {
     /* For static's ranges: "least-error", which NULL means, "min-max" or "percentile". */
     const char *calibration_method;
     oxp_text_flavour text_io; /* oxp_convert then writes <file>_text.onnx beside each file */
+    oxp_no_answer no_answer;  /* whether such a file may give a question an empty answer */
     /* For oxp_text_io only. */
     int max_length;        /* the most tokens in a row; 0 for the model's limit */
     int overlap;           /* a tokenizer alone gives windows that share this many; or negative */
@@ -140,14 +147,19 @@ typedef enum oxp_verdict { OXP_NOT_VERIFIED = 0, OXP_VERIFIED = 1, OXP_REJECTED 
 
 /* Numbers that were not measured, or do not apply, are NaN. */
 typedef struct oxp_file {
-    const char *path; /* inside the folder */
-    const char *precision;
+    const char *path;      /* inside the folder */
+    const char *precision; /* NULL from oxp_text_io */
     uint64_t bytes;
     oxp_verdict verdict;
     const char *reason; /* for a rejection; else NULL */
     double agreement;   /* with fp32's answers, in percent; for embeddings, the mean cosine */
     double error;       /* the relative L2 distance from fp32's outputs, in percent */
     double milliseconds_per_text;
+    int64_t opset;
+    /* A file that takes text has no figures of its own, but for how many inputs' token ids and
+     * how many answers were compared with onnxpress's own. */
+    oxp_text_flavour text_io;
+    size_t ids_compared, answers_compared;
 } oxp_file;
 
 typedef struct oxp_summary {
@@ -198,7 +210,7 @@ OXP_API oxp_status oxp_text_io(const char *path, const oxp_convert_options *opti
 
 OXP_API const oxp_summary *oxp_report_summary(const oxp_report *report);
 OXP_API const oxp_file *oxp_report_file(const oxp_report *report, size_t index); /* or NULL */
-/* The files' inputs and outputs. NULL past the last. */
+/* The inputs and outputs of the last file, which takes text if any does. NULL past the last. */
 OXP_API const oxp_port *oxp_report_input(const oxp_report *report, size_t index);
 OXP_API const oxp_port *oxp_report_output(const oxp_report *report, size_t index);
 OXP_API const char *oxp_report_json(const oxp_report *report); /* as in report.json */
@@ -284,12 +296,6 @@ typedef struct oxp_finding {
     double score;
     size_t start, end; /* of `text`, in code points */
 } oxp_finding;
-
-typedef enum oxp_no_answer {
-    OXP_NO_ANSWER_DEFAULT = 0, /* allowed if the model's name says SQuAD 2 */
-    OXP_NO_ANSWER_ALLOW = 1,
-    OXP_NO_ANSWER_NEVER = 2
-} oxp_no_answer;
 
 typedef struct oxp_run_options {
     size_t size;

@@ -92,7 +92,7 @@ def check(program: str, model: str, sets: dict[str, Rows], folder: Path) -> bool
     reference.no_padding()
     reference.no_truncation()
     path = folder / "tokenizer.onnx"
-    command = [program, "text-io", "--tokenizer", str(folder), "--text-io", "bytes"]
+    command = [program, "text-io", "--tokenizer", str(folder), "--text-io", "bytes", "--quick"]
     start = children_seconds()
     subprocess.run([*command, "-o", str(path)], check=True, stdout=subprocess.DEVNULL)
     cells = [model, f"{children_seconds() - start:.2f}", f"{path.stat().st_size / 1000:.0f}"]

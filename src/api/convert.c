@@ -7,7 +7,7 @@
 struct oxp_report {
     handle handle;
     oxp_summary summary;
-    oxp_file files[MOST_PRECISIONS];
+    oxp_file files[MOST_FILES];
     ports ports;
     const char *json;
 };
@@ -50,6 +50,8 @@ static bool make_settings(handle *h, job kind, const char *checkpoint,
         return fail(&h->err, ERROR_USAGE, "there is no padding choice %d", (int)o.padding);
     if ((unsigned)o.text_io > OXP_TEXT_BYTES)
         return fail(&h->err, ERROR_USAGE, "there is no flavour of text %d", (int)o.text_io);
+    if ((unsigned)o.no_answer > OXP_NO_ANSWER_NEVER)
+        return fail(&h->err, ERROR_USAGE, "there is no no-answer choice %d", (int)o.no_answer);
     if (o.max_length < 0)
         return fail(&h->err, ERROR_USAGE, "a length cannot be negative");
     if (o.output && o.output[0] == '\0')
@@ -81,6 +83,7 @@ static bool make_settings(handle *h, job kind, const char *checkpoint,
         .min_agreement = o.min_agreement,
         .max_error = o.max_error,
         .text_io = (text_io_choice)o.text_io,
+        .no_answer = (no_answer_choice)o.no_answer,
         .tokenizer = o.tokenizer,
         .max_length = (size_t)o.max_length,
         .overlap = o.overlap,
@@ -111,17 +114,29 @@ static void fill_report(oxp_report *r, const conversion *c)
         const char *path = graph_file_name(c, f, "");
         r->files[r->summary.file_count++] = (oxp_file){
             .path = path ? handle_keep(h, path) : no_memory(&h->err),
-            .precision = f->precision->name,
+            .precision = f->precision ? f->precision->name : NULL,
             .bytes = f->output.size,
             .verdict = (oxp_verdict)f->verdict,
             .reason = handle_keep(h, f->reason),
             .agreement = f->agreement,
             .error = f->error,
             .milliseconds_per_text = f->was_run ? 1000 * f->trial.seconds_per_sample : NAN,
+            .opset = f->output.model->opset,
+            .text_io = (oxp_text_flavour)f->text_io,
+            .ids_compared = f->text.ids,
+            .answers_compared = f->text.answers,
         };
     }
     r->ports = ports_of(h, c->files[c->file_count - 1].output.model->graph);
     r->json = json_print(&h->memory, c->report, JSON_INDENTED);
+}
+
+static bool run_job(job kind, conversion *c, arena *memory, const convert_settings *settings,
+                    error *err)
+{
+    if (kind == JOB_TEXT_IO)
+        return text_io_file(c, memory, settings, err);
+    return (kind >= JOB_QUANTIZE ? rewrite_file : convert)(c, memory, settings, err);
 }
 
 static oxp_status run_conversion(const char *checkpoint, const oxp_convert_options *options,
@@ -137,10 +152,7 @@ static oxp_status run_conversion(const char *checkpoint, const oxp_convert_optio
     if (make_settings(&r->handle, kind, checkpoint, options, &settings)) {
         arena memory = {0};
         conversion c;
-        if (kind == JOB_TEXT_IO) {
-            text_io_file(&c, &memory, &settings, err);
-            r->json = "{}";
-        } else if ((kind >= JOB_QUANTIZE ? rewrite_file : convert)(&c, &memory, &settings, err)) {
+        if (run_job(kind, &c, &memory, &settings, err)) {
             fill_report(r, &c);
             conversion_conclude(&c);
         }

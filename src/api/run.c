@@ -96,8 +96,7 @@ oxp_status oxp_run_with(oxp_model *opened, oxp_text text, oxp_text pair,
     if (a && make_request(&a->handle, options, &asked)) {
         const text_model *m = &opened->model;
         a->answer = (answer){.memory = &a->handle.memory, .err = &a->handle.err};
-        if (task_accepts(m->task, &asked, &a->handle.err) &&
-            m->task->answer(m, &asked, &a->answer) && export_findings(a))
+        if (load_answer(m, &asked, &a->answer) && export_findings(a))
             a->json = json_print(&a->handle.memory, a->answer.json, JSON_ONE_LINE);
     }
     oxp_status status = OXP_OK;

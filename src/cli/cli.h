@@ -15,7 +15,7 @@ typedef struct option {
     const char *help;
 } option;
 
-enum { MOST_VALUES = 2, MOST_SHARED = 5 };
+enum { MOST_VALUES = 2, MOST_SHARED = 6 };
 
 typedef struct given_option {
     const option *option;
@@ -68,9 +68,9 @@ bool verification_read_options(const arguments *args, oxp_convert_options *o);
 void print_whereabouts(const oxp_report *report, const char *reference);
 
 /* export.c: what `convert` and `inspect` share, and of that, what `quantize` does. */
-extern const option export_options[], precision_options[];
+extern const option export_options[], precision_options[], text_io_options[];
 bool precision_read_options(const arguments *args, oxp_convert_options *o);
-bool text_io_read_option(const arguments *args, oxp_convert_options *o);
+bool text_io_read_options(const arguments *args, oxp_convert_options *o);
 bool export_read_options(const arguments *args, oxp_convert_options *o);
 typedef oxp_status export_call(const char *checkpoint, const oxp_convert_options *options,
                                oxp_report **report, oxp_error *failure);

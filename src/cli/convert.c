@@ -25,8 +25,8 @@ const command command_convert = {
     .operands = "MODEL",
     .summary = "Export, quantise and verify a checkpoint's folder or a hub id",
     .options = options,
-    .shared_options = {export_options, precision_options, calibration_options, verification_options,
-                       column_options},
+    .shared_options = {export_options, precision_options, text_io_options, calibration_options,
+                       verification_options, column_options},
     .most_words = 1,
     .run = run,
 };

@@ -11,6 +11,12 @@ const option export_options[] = {
     {0},
 };
 
+const option text_io_options[] = {
+    {"text-io", 0, "string|bytes", "Take text in the graph, and give answers"},
+    {"no-answer", 0, "allow|never", "Whether a question may then get no answer"},
+    {0},
+};
+
 const option precision_options[] = {
     {"op-types", 0, "A,B", "Quantise only these: MatMul, Gemm, Gather, Conv"},
     {"exclude", 0, "GLOB", "Keep these modules in float"},
@@ -37,10 +43,13 @@ bool precision_read_options(const arguments *args, oxp_convert_options *o)
     return ok;
 }
 
-bool text_io_read_option(const arguments *args, oxp_convert_options *o)
+bool text_io_read_options(const arguments *args, oxp_convert_options *o)
 {
     int flavour = 0;
-    bool ok = option_either(args, "text-io", "string", "bytes", &flavour);
+    int no_answer = 0;
+    bool ok = option_either(args, "text-io", "string", "bytes", &flavour) &&
+              option_either(args, "no-answer", "allow", "never", &no_answer);
+    o->no_answer = (oxp_no_answer)no_answer;
     o->text_io = (oxp_text_flavour)flavour;
     return ok;
 }
@@ -53,8 +62,8 @@ bool export_read_options(const arguments *args, oxp_convert_options *o)
     o->outputs = option_list(args, "outputs");
     o->rename = option_list(args, "rename");
     o->fix = option_list(args, "fix");
-    return precision_read_options(args, o) && option_int(args, "opset", 14, 21, &o->opset) &&
-           option_threads(args, &o->threads);
+    return precision_read_options(args, o) && text_io_read_options(args, o) &&
+           option_int(args, "opset", 14, 21, &o->opset) && option_threads(args, &o->threads);
 }
 
 int export_run(const arguments *args, oxp_convert_options *o, export_call *call,

@@ -79,7 +79,7 @@ const command command_inspect = {
     .name = "inspect",
     .operands = "FILE|MODEL",
     .summary = "Show what is in an .onnx file, or what convert would write",
-    .shared_options = {export_options, precision_options},
+    .shared_options = {export_options, precision_options, text_io_options},
     .most_words = 1,
     .run = run,
 };

@@ -1,4 +1,5 @@
 /* A conversion's results, for people. */
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -56,6 +57,19 @@ static void print_row(const oxp_summary *s, const oxp_file *f, const oxp_file *f
     printf("\n");
 }
 
+static void print_text_row(const oxp_file *f, int width)
+{
+    printf("%-*s %9s  takes %s, opset %" PRId64, width, f->path, size_cell(f->bytes).text,
+           f->text_io == OXP_TEXT_BYTES ? "bytes" : "strings", f->opset);
+    if (f->verdict == OXP_REJECTED)
+        printf("   %srejected%s", colour(stdout, "\033[31m"), colour(stdout, "\033[0m"));
+    if (f->verdict == OXP_VERIFIED)
+        printf("; checked ids of %zu inputs", f->ids_compared);
+    if (f->verdict == OXP_VERIFIED && f->answers_compared > 0)
+        printf(", %zu answers", f->answers_compared);
+    printf("\n");
+}
+
 void print_model(const oxp_report *report)
 {
     const oxp_summary *s = oxp_report_summary(report);
@@ -80,6 +94,10 @@ void print_files(const oxp_report *report)
     const oxp_file *first = oxp_report_file(report, 0);
     for (size_t i = 0; i < s->file_count; i++) {
         bool after_fp32 = i > 0 && strcmp(first->precision, "fp32") == 0;
-        print_row(s, oxp_report_file(report, i), after_fp32 ? first : NULL, width);
+        const oxp_file *f = oxp_report_file(report, i);
+        if (f->text_io)
+            print_text_row(f, width);
+        else
+            print_row(s, f, after_fp32 ? first : NULL, width);
     }
 }

@@ -36,6 +36,19 @@ static const char *verified_on(html *h, const shown_file *f)
                                                      : "");
 }
 
+static const char *text_compared_on(html *h, const shown_file *f)
+{
+    json v = field_object(f->entry, "text_verification");
+    if (isnan(field_number(v, "ids_compared") + field_number(v, "answers_compared")))
+        return NULL;
+    return html_format(h,
+                       "the token ids of <b>%s</b> (%s, and some awkward texts) and <b>%s</b> "
+                       "were compared with onnxpress’s own tokenizer and decoder.",
+                       html_counted(h, field_number(v, "ids_compared"), "input"),
+                       html_text(h, field(v, "data")),
+                       html_counted(h, field_number(v, "answers_compared"), "answer"));
+}
+
 static const char *calibrated_on(html *h, const shown_file *f)
 {
     json c = field_object(f->entry, "calibration");
@@ -92,6 +105,7 @@ void section_evidence(html *h, const shown_report *r)
 {
     html_put(h, "<section id=\"evidence\">\n<h2>What was checked</h2>\n<ul>\n");
     put_statements(h, r, verified_on);
+    put_statements(h, r, text_compared_on);
     put_statements(h, r, calibrated_on);
     put_sample_caveat(h, r);
     if (!field_is_true(r->report, "compared_with_original_model"))

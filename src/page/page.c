@@ -54,9 +54,10 @@ static shown_file read_file(html *h, json entry)
                     .verified = text_equal(status, "verified"),
                     .rejected = text_equal(status, "rejected"),
                     .bytes = field_number(entry, "bytes")};
-    f.name = html_format(h, "<bdi>%s</bdi>%s", html_escaped(h, f.precision),
-                         f.rejected ? " (rejected)" : "");
-    f.is_reference = text_equal(precision, "fp32") && !f.rejected;
+    bool takes_text = field_text(entry, "text_io") != NULL;
+    f.name = html_format(h, "<bdi>%s</bdi>%s%s", html_escaped(h, f.precision),
+                         takes_text ? " for text" : "", f.rejected ? " (rejected)" : "");
+    f.is_reference = text_equal(precision, "fp32") && !f.rejected && !takes_text;
     f.error = field_number(f.verification, "error_percent");
     f.milliseconds = field_number(f.verification, "milliseconds_per_text");
     return f;

@@ -33,9 +33,10 @@ typedef struct convert_settings {
     bool dry_run;                    /* work out the files and their sizes, but write nothing */
     double min_agreement, max_error; /* percent; negative for the precision's default */
     text_io_choice text_io;
-    const char *tokenizer; /* for text_io_file; NULL for the one beside the file */
-    size_t max_length;     /* likewise; 0 for the model's own */
-    int overlap;           /* of the windows of a tokenizer alone; negative to truncate */
+    no_answer_choice no_answer; /* in the files that take text */
+    const char *tokenizer;      /* for text_io_file; NULL for the one beside the file */
+    size_t max_length;          /* likewise; 0 for the model's own */
+    int overlap;                /* of the windows of a tokenizer alone; negative to truncate */
     size_t threads;
     progress listener;
 } convert_settings;
@@ -51,11 +52,22 @@ typedef struct repair_state {
     double error_before; /* in percent; NaN if the file was never rejected */
 } repair_state;
 
+/* What a file that takes text was compared on. */
+typedef struct text_check {
+    const char *origin; /* of the samples; NULL if nothing was compared */
+    size_t ids;         /* inputs whose token ids were */
+    size_t answers, near_ties, different, largest_batch;
+    double tolerance, largest_difference; /* of scores; NaN without answers */
+} text_check;
+
+/* Each precision may have a second file, which takes text. */
+enum { MOST_FILES = 2 * MOST_PRECISIONS };
+
 typedef struct graph_file {
-    const precision *precision;
-    const char *name; /* in the converted folder, without any REJECTED_SUFFIX */
-    bool wanted;      /* false for an fp32 file that serves only as the reference */
-    bool given;       /* it is the user's own file, and is only read */
+    const precision *precision; /* NULL in text_io_file */
+    const char *name;           /* in the converted folder, without any REJECTED_SUFFIX */
+    bool wanted;                /* false for an fp32 file that serves only as the reference */
+    bool given;                 /* it is the user's own file, and is only read */
     bool published;
     bool skips_padding;
     bool calibrated;
@@ -72,6 +84,11 @@ typedef struct graph_file {
     /* In percent, against fp32; NaN where they do not apply. */
     double agreement, error, min_agreement, max_error;
     double agreement_but_for_ties;
+
+    /* Only for a file that takes text, which is not `was_run`. */
+    text_io_choice text_io;
+    const struct graph_file *inner; /* what it was made from; NULL if it only tokenizes */
+    text_check text;
 } graph_file;
 
 typedef struct conversion {
@@ -93,7 +110,7 @@ typedef struct conversion {
     bool writes_tokenizer;      /* the source has no tokenizer.json, so one is made */
     string_list notes;          /* what the user should know; they go in the report */
 
-    graph_file files[MOST_PRECISIONS]; /* fp32 first, if it is there */
+    graph_file files[MOST_FILES]; /* fp32 first, if it is there; those that take text last */
     size_t file_count;
 
     const runtime *engine;
@@ -113,6 +130,12 @@ bool rewrite_file(conversion *c, arena *memory, const convert_settings *settings
 
 /* Sets `plan` from the settings. */
 bool conversion_parse_plan(conversion *c);
+
+/* For commands that write one file: the settings' `folder` must be able to name it. */
+bool conversion_check_file_name(conversion *c);
+
+/* Likewise: `result` must not replace a data file of `plain`, the user's graph. */
+bool conversion_spares_source(conversion *c, const graph_file *result);
 
 /* Adds to `files`. `name` may be NULL if memory ran out, and the result then is. */
 graph_file *conversion_add_file(conversion *c, const precision *p, const char *name);

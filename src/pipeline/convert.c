@@ -7,8 +7,10 @@
 #include "os/path.h"
 #include "pipeline/calibrate.h"
 #include "pipeline/destination.h"
+#include "pipeline/load.h"
 #include "pipeline/produce.h"
 #include "pipeline/report.h"
+#include "pipeline/text_files.h"
 #include "pipeline/verify.h"
 
 enum { OLDEST_OPSET = 14, NEWEST_OPSET = 21 };
@@ -33,6 +35,8 @@ static bool plan_files(conversion *c)
     if (c->settings.opset < OLDEST_OPSET || c->settings.opset > NEWEST_OPSET)
         return fail(c->err, ERROR_USAGE, "the opset must be from %d to %d", OLDEST_OPSET,
                     NEWEST_OPSET);
+    if (c->settings.no_answer && !c->settings.text_io)
+        return fail(c->err, ERROR_USAGE, "--no-answer is for files that take text, with --text-io");
     bool wanted[MOST_PRECISIONS] = {0};
     const convert_settings *s = &c->settings;
     if (!parse_precisions(c, wanted) || !conversion_parse_plan(c) ||
@@ -59,11 +63,20 @@ static const char *default_folder(conversion *c)
     return name ? arena_printf(c->memory, "%s-onnx", path_name(name)) : NULL;
 }
 
-static bool open_checkpoint(conversion *c)
+/* From a source of its own, so that the weights need not be fetched first. */
+static bool try_tokenizer(conversion *c, text_job *texts)
+{
+    const convert_settings *s = &c->settings;
+    const tokenizer *t = load_tokenizer(c->memory, s->model, &s->listener, c->err);
+    return text_job_start(texts, c, t, (framing){0});
+}
+
+static bool open_checkpoint(conversion *c, text_job *texts)
 {
     const task *wanted = c->settings.task ? task_named(c->settings.task, c->err) : NULL;
     /* A missing ONNX Runtime should show before a long download, not after it. */
-    if (failed(c->err) || !verify_find_runtime(c))
+    if (failed(c->err) || !verify_find_runtime(c) ||
+        (c->settings.text_io && !try_tokenizer(c, texts)))
         return false;
     c->source = source_open(c->memory, c->settings.model, &c->settings.listener, c->err);
     if (!c->source || !export_prepare(&c->checkpoint, c->source, wanted))
@@ -146,9 +159,19 @@ static bool open_samples(conversion *c, const char *data, workload *w, error *er
     return workload_of_text_model(c->memory, &m, data, &c->settings.columns, w, err);
 }
 
-static bool report_plan(conversion *c)
+static bool describe_texts(conversion *c, text_job *texts)
 {
-    if (!produce_graphs(c, NULL))
+    const exported *e = &c->checkpoint;
+    text_model m;
+    if (!text_model_describe(&m, c->source, e->config, e->family, e->task, texts->model.tokenizer))
+        return false;
+    m.may_decline |= text_names_squad2(c->source->label);
+    return text_job_describe(texts, &m);
+}
+
+static bool report_plan(conversion *c, text_job *texts)
+{
+    if (!produce_graphs(c, NULL) || (c->settings.text_io && !text_job_make_all(texts, NULL)))
         return false;
     for (graph_file *f = c->files; f < c->files + c->file_count; f++) {
         f->output.path = f->name;
@@ -161,15 +184,19 @@ static bool report_plan(conversion *c)
 bool convert(conversion *c, arena *memory, const convert_settings *settings, error *err)
 {
     *c = (conversion){.memory = memory, .err = err, .settings = *settings};
-    if (!plan_files(c) || !open_checkpoint(c) || !build_plain_graph(c) || !prepare_tokenizer(c))
+    text_job texts = {0};
+    if (!plan_files(c) || !open_checkpoint(c, &texts) || !build_plain_graph(c) ||
+        !prepare_tokenizer(c) || (settings->text_io && !describe_texts(c, &texts)))
         return false;
     if (settings->dry_run)
-        return report_plan(c);
+        return report_plan(c, &texts);
     if (c->engine && !(open_samples(c, settings->data, &c->workload, err) &&
                        calibration_choose_samples(c, open_samples)))
         return false;
     destination d;
-    bool ok = destination_open(&d, c) && produce_files(c, &d.staging) && destination_publish(&d);
+    bool ok = destination_open(&d, c) && produce_files(c, &d.staging) &&
+              (!settings->text_io || text_job_make_all(&texts, &d.staging)) &&
+              destination_publish(&d);
     destination_close(&d);
     return ok;
 }

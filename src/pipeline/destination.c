@@ -7,6 +7,7 @@
 #include "page/page.h"
 #include "pipeline/produce.h"
 #include "pipeline/report.h"
+#include "pipeline/text_files.h"
 #include "json/write.h"
 
 static const char *const graph_keys[] = {"path", "data_path"};
@@ -59,13 +60,13 @@ static bool names_us_as_producer(const char *path)
     return ours;
 }
 
-static bool check_graph_place(const destination *d, const graph_file *f)
+static bool check_graph_place(const destination *d, const char *name)
 {
-    const char *path = f->wanted ? existing(d, f->name) : NULL;
-    if (path && !lists_graph(d, f->name) && !names_us_as_producer(path))
+    const char *path = existing(d, name);
+    if (path && !lists_graph(d, name) && !names_us_as_producer(path))
         return refuse_to_overwrite(d, path);
-    const char *data_name = arena_printf(d->conversion->memory, "%s" ONNX_DATA_SUFFIX, f->name);
-    const char *data = f->wanted && !path ? existing(d, data_name) : NULL;
+    const char *data_name = arena_printf(d->conversion->memory, "%s" ONNX_DATA_SUFFIX, name);
+    const char *data = path ? NULL : existing(d, data_name);
     return !data || lists_graph(d, data_name) || refuse_to_overwrite(d, data);
 }
 
@@ -128,8 +129,11 @@ bool destination_open(destination *d, conversion *c)
     d->earlier = report_load(c->memory, c->folder, c->err);
     json fingerprint = json_get(json_get(d->earlier, "source"), "fingerprint");
     d->same_source = text_equal(json_as_string(fingerprint, NULL), c->fingerprint);
-    for (size_t i = 0; i < c->file_count && !failed(c->err); i++)
-        check_graph_place(d, &c->files[i]);
+    for (const graph_file *f = c->files; f < c->files + c->file_count && !failed(c->err); f++) {
+        const char *second = c->settings.text_io ? text_file_name(c, f->name) : NULL;
+        if (f->wanted && check_graph_place(d, f->name) && second)
+            check_graph_place(d, second);
+    }
     return !failed(c->err) && stage_side_files(d);
 }
 

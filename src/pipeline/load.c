@@ -5,6 +5,7 @@
 #include "checkpoint/config.h"
 #include "os/path.h"
 #include "pipeline/report.h"
+#include "textio/caller.h"
 
 /* Other exporters put the graphs beside config.json, not in onnx/. */
 static const char *find_precision(source *s, const precision *p)
@@ -35,8 +36,7 @@ static const char *choose_graph(source *s, const char *precision_name)
     return NULL;
 }
 
-/* The folder with the side files of a graph: its own, or the one above. */
-static const char *folder_of_graph(arena *memory, const char *path, error *err)
+const char *load_folder_of_graph(arena *memory, const char *path, error *err)
 {
     const char *folder = path_parent(memory, path);
     for (int level = 0; level < 2; level++) {
@@ -64,21 +64,68 @@ static const task *choose_task(json config, json report, const char *wanted, err
     return own ? own : &task_feature_extraction;
 }
 
-bool load_description(text_model *m, source *s, const tokenizer *words, const char *wanted_task)
+/* With NULL for `f`, the config must name a family. */
+static bool describe(text_model *m, source *s, const family *f, const tokenizer *words,
+                     const char *wanted_task)
 {
     error *ignored = arena_new(s->memory, error, 1); /* report.json may be someone else's */
     if (!ignored)
         return fail_memory(s->err);
     json report = report_load(s->memory, s->folder, ignored);
     json config = config_load(s);
-    const family *f = failed(s->err) ? NULL : family_of(config, s->label, s->err);
-    const task *job = f ? choose_task(config, report, wanted_task, s->err) : NULL;
+    f = f || failed(s->err) ? f : family_of(config, s->label, s->err);
+    const task *job =
+        f && !failed(s->err) ? choose_task(config, report, wanted_task, s->err) : NULL;
     if (job && !words)
         words = tokenizer_load(s->memory, s->folder, s->err);
     if (!job || !words || !text_model_describe(m, s, config, f, job, words))
         return false;
     m->may_decline |= names_squad2(json_get(json_get(report, "source"), "name"));
     return true;
+}
+
+bool load_description(text_model *m, source *s, const tokenizer *words, const char *wanted_task)
+{
+    return describe(m, s, NULL, words, wanted_task);
+}
+
+static text_limits guess_limits(json config)
+{
+    enum { USUAL_LENGTH = 512 };
+    int64_t positions = json_as_int(json_get(config, "n_positions"), USUAL_LENGTH);
+    positions = json_as_int(json_get(config, "max_position_embeddings"), positions);
+    return (text_limits){json_as_int(json_get(config, "vocab_size"), INT32_MAX),
+                         json_as_int(json_get(config, "type_vocab_size"), 2),
+                         positions > 2 ? positions : USUAL_LENGTH, .takes_more = true};
+}
+
+/* No weights are read, so a family with settings that cannot be converted is no obstacle. */
+static const family *family_if_usable(json config, source *s)
+{
+    const family *f = family_of(config, s->label, s->err);
+    if (f)
+        f->limits(config);
+    if (s->err->kind == ERROR_MEMORY || !failed(s->err))
+        return f;
+    error_clear(s->err);
+    return NULL;
+}
+
+bool load_description_of_any(text_model *m, source *s, const char *wanted_task)
+{
+    static const family stranger = {.limits = guess_limits};
+    json config = config_load(s);
+    const family *f = failed(s->err) ? NULL : family_if_usable(config, s);
+    source_gather_tokenizer(s);
+    if (failed(s->err) || !describe(m, s, f ? f : &stranger, NULL, wanted_task))
+        return false;
+    m->may_decline |= text_names_squad2(s->label);
+    /* Some tables of positions start with two unused rows, which only a stated length rules out. */
+    size_t stated = tokenizer_max_length(m->tokenizer);
+    int64_t positions = guess_limits(config).length;
+    if (!f && m->limits.length == positions && stated != (size_t)positions)
+        m->limits.length -= 2;
+    return !failed(s->err);
 }
 
 const char *load_graph_path(arena *memory, const load_settings *settings, error *err)
@@ -154,7 +201,7 @@ bool load_target_description(text_model *m, arena *memory, const load_settings *
                              error *err)
 {
     const char *target = settings->target;
-    const char *folder = path_is_file(target) ? folder_of_graph(memory, target, err) : target;
+    const char *folder = path_is_file(target) ? load_folder_of_graph(memory, target, err) : target;
     source *s = folder ? source_open(memory, folder, NULL, err) : NULL;
     return s && load_description(m, s, NULL, settings->task);
 }
@@ -163,7 +210,8 @@ bool load_target_labels(text_model *m, arena *memory, const load_settings *setti
 {
     error ignored = {0}; /* there need be no config, and report.json may be someone else's */
     const char *target = settings->target;
-    const char *folder = path_is_file(target) ? folder_of_graph(memory, target, &ignored) : target;
+    const char *folder =
+        path_is_file(target) ? load_folder_of_graph(memory, target, &ignored) : target;
     source *s = folder ? source_open(memory, folder, NULL, err) : NULL;
     if (!s || !source_find(s, "config.json"))
         return !failed(err);
@@ -180,15 +228,41 @@ bool load_graph(text_model *m, arena *memory, const char *path, const load_setti
 {
     error ignored = {0}; /* a graph that only ONNX Runtime can read is no obstacle */
     text_model_set_graph(m, onnx_read(memory, path, &ignored));
+    if (text_file_is_marked(m->graph))
+        return fail(err, ERROR_UNSUPPORTED,
+                    "%s takes text, not token ids\nUse the file that it was made from.", path);
     m->session = load_session(memory, path, settings, err);
     return m->session != NULL;
+}
+
+static bool describe_text_file(text_model *m, const model *g, const load_settings *settings,
+                               error *err)
+{
+    return text_file_describe(m, g, err) &&
+           (!settings->task || task_named(settings->task, err) == m->task ||
+            fail(err, ERROR_USAGE, "%s decodes its own answers, for %s", settings->target,
+                 m->task->name));
 }
 
 bool load_text_model(text_model *m, arena *memory, const load_settings *settings, error *err)
 {
     const char *path = load_graph_path(memory, settings, err);
-    return path && load_target_description(m, memory, settings, err) &&
-           load_graph(m, memory, path, settings, err);
+    if (!path)
+        return false;
+    error ignored = {0}; /* a graph that only ONNX Runtime can read is no obstacle */
+    const model *g = onnx_read(memory, path, &ignored);
+    if (text_file_is_marked(g) ? !describe_text_file(m, g, settings, err)
+                               : !load_target_description(m, memory, settings, err))
+        return false;
+    text_model_set_graph(m, g);
+    m->session = load_session(memory, path, settings, err);
+    return m->session != NULL;
+}
+
+bool load_answer(const text_model *m, const request *asked, answer *out)
+{
+    return task_accepts(m->task, asked, out->err) &&
+           (text_file_is_marked(m->graph) ? text_file_ask : m->task->answer)(m, asked, out);
 }
 
 const tokenizer *load_tokenizer(arena *memory, const char *name, const progress *listener,

@@ -31,10 +31,13 @@ bool load_graph_choices(arena *memory, const load_settings *settings, graph_choi
 const session *load_session(arena *memory, const char *path, const load_settings *settings,
                             error *err);
 
-/* The model lives in `memory`. */
+/* The model lives in `memory`. Its file may be one that takes text. */
 bool load_text_model(text_model *m, arena *memory, const load_settings *settings, error *err);
 
-/* Its two halves, for several files of one model. */
+/* As the task's `answer`, for either kind of file. */
+bool load_answer(const text_model *m, const request *asked, answer *out);
+
+/* The two halves of loading, for several files of one model that take token ids. */
 bool load_target_description(text_model *m, arena *memory, const load_settings *settings,
                              error *err);
 bool load_graph(text_model *m, arena *memory, const char *path, const load_settings *settings,
@@ -48,6 +51,12 @@ bool load_target_labels(text_model *m, arena *memory, const load_settings *setti
  * With NULL for `words`, the tokenizer is loaded; `wanted_task` may be NULL too. Errors go to the
  * source. */
 bool load_description(text_model *m, source *s, const tokenizer *words, const char *wanted_task);
+
+/* The same for a hub id too, and for a family that cannot be converted. */
+bool load_description_of_any(text_model *m, source *s, const char *wanted_task);
+
+/* The folder with the side files of a graph: its own, or the one above. NULL on failure. */
+const char *load_folder_of_graph(arena *memory, const char *path, error *err);
 
 /* `name` is a folder or a hub id. Fetches no weights. */
 const tokenizer *load_tokenizer(arena *memory, const char *name, const progress *listener,

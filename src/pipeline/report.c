@@ -80,6 +80,28 @@ static void put_verification(json entry, const conversion *c, const graph_file *
     changes_put(v, c, f);
 }
 
+static const char *const flavours[] = {[TEXT_IO_STRING] = "string", [TEXT_IO_BYTES] = "bytes"};
+
+static void put_text_io(json entry, const conversion *c, const graph_file *f)
+{
+    json_put_string(entry, "text_io", flavours[f->text_io]);
+    json_put_string(entry, "made_from", f->inner ? f->inner->name : NULL);
+    if (!f->text.origin) {
+        json_put_null(entry, "text_verification");
+        return;
+    }
+    json v = json_put_object(entry, "text_verification");
+    json_put_string(v, "onnxruntime", runtime_version(c->engine));
+    json_put_string(v, "data", f->text.origin);
+    json_put_int(v, "ids_compared", (int64_t)f->text.ids);
+    json_put_int(v, "answers_compared", (int64_t)f->text.answers);
+    json_put_int(v, "near_ties", (int64_t)f->text.near_ties);
+    json_put_int(v, "different", (int64_t)f->text.different);
+    json_put_int(v, "largest_batch", (int64_t)f->text.largest_batch);
+    json_put_number(v, "tolerance", f->text.tolerance, DIGITS);
+    json_put_number(v, "largest_difference", f->text.largest_difference, 3);
+}
+
 static void put_calibration(json entry, const conversion *c, const graph_file *f)
 {
     if (!f->calibrated) {
@@ -125,7 +147,7 @@ static void put_file(json files, const conversion *c, const graph_file *f)
     json entry = json_put_object(files, NULL);
     json_put_string(entry, "path", path);
     json_put_string(entry, "data_path", f->output.external_data ? data_path : NULL);
-    json_put_string(entry, "precision", f->precision->name);
+    json_put_string(entry, "precision", f->precision ? f->precision->name : NULL);
     json_put_int(entry, "bytes", (int64_t)f->output.size);
     json_put_string(entry, "padding", f->skips_padding ? "skip" : "keep");
     report_put_signature(entry, f->output.model);
@@ -140,6 +162,7 @@ static void put_file(json files, const conversion *c, const graph_file *f)
         put_verification(entry, c, f);
     else
         json_put_null(entry, "verification");
+    put_text_io(entry, c, f);
 }
 
 static void put_origin(json report, const conversion *c)
@@ -163,11 +186,13 @@ static void put_origin(json report, const conversion *c)
 static void put_options(json report, const conversion *c)
 {
     static const char *const paddings[] = {[PADDING_SKIP] = "skip", [PADDING_KEEP] = "keep"};
+    static const char *const no_answers[] = {
+        [NO_ANSWER_ALLOW] = "allow", [NO_ANSWER_NEVER] = "never"};
     const convert_settings *s = &c->settings;
     json options = json_put_object(report, "options");
     json precisions = json_put_array(options, "precisions");
     for (size_t i = 0; i < c->file_count; i++) {
-        if (c->files[i].wanted)
+        if (c->files[i].wanted && !c->files[i].text_io)
             json_put_string(precisions, NULL, c->files[i].precision->name);
     }
     json_put_string(options, "task", s->task);
@@ -182,6 +207,9 @@ static void put_options(json report, const conversion *c)
     json_put_string(options, "padding", paddings[s->padding]);
     json_put_bool(options, "external_data", s->external_data);
     json_put_bool(options, "fp16_io", s->fp16_io);
+    json_put_string(options, "text_io", flavours[s->text_io]);
+    json_put_string(options, "no_answer", no_answers[s->no_answer]);
+    json_put_string(options, "tokenizer", s->tokenizer);
     json_put_bool(options, "calibrate", s->calibrate);
     json_put_string(options, "calibration", s->calibration);
     json_put_string(options, "calibration_method", s->calibration_method);

@@ -16,11 +16,11 @@ enum { OLDEST_BUILT_OPSET = 13 };
 static bool check_settings(conversion *c)
 {
     const convert_settings *s = &c->settings;
-    if (!s->folder)
-        return fail(c->err, ERROR_USAGE, "the new file needs a name\nGive one with -o OUT.onnx.");
-    if (path_is_folder(s->folder) || text_ends_with(s->folder, "/"))
-        return fail(c->err, ERROR_USAGE, "%s is a folder\nGive the new file's name with -o.",
-                    s->folder);
+    if (!conversion_check_file_name(c))
+        return false;
+    if (s->text_io)
+        return fail(c->err, ERROR_USAGE,
+                    "a file keeps its inputs here; text-io makes it take text");
     if (s->task || s->inputs || s->outputs || s->renamings || s->fixed)
         return fail(c->err, ERROR_USAGE, "an ONNX file keeps its task, inputs, outputs and axes");
     if (s->opset < 0 || s->opset > NEWEST_UPGRADED_OPSET)
@@ -128,26 +128,6 @@ static bool build_plain_graph(conversion *c)
     return model_optimize(m, c->err) && (!skips || find_mask(c)) && produce_prepare(c, to_integers);
 }
 
-/* A copy of a graph still names the data file of the one that it was copied from. */
-static bool spares_source(conversion *c)
-{
-    const char *target = c->settings.folder;
-    const char *data = arena_printf(c->memory, "%s" ONNX_DATA_SUFFIX, target);
-    if (!data)
-        return fail_memory(c->err);
-    bool in_place = path_same(target, c->settings.model);
-    for (size_t i = 0; !in_place && i < c->plain->data_paths.count; i++) {
-        const char *needed = c->plain->data_paths.items[i];
-        if (path_same(needed, target) ||
-            (c->files[1].output.external_data && path_same(needed, data)))
-            return fail(c->err, ERROR_INPUT,
-                        "%s would be replaced, but holds the weights of %s\n"
-                        "Choose another name with -o.",
-                        needed, c->settings.model);
-    }
-    return true;
-}
-
 static bool publish(conversion *c, const staging *place)
 {
     graph_file *result = &c->files[1];
@@ -168,7 +148,8 @@ bool rewrite_file(conversion *c, arena *memory, const convert_settings *settings
         return false;
     staging place;
     bool ok = staging_open_for(&place, memory, c->folder, c->files[1].name, err) &&
-              produce_files(c, &place) && spares_source(c) && publish(c, &place);
+              produce_files(c, &place) && conversion_spares_source(c, &c->files[1]) &&
+              publish(c, &place);
     staging_close(&place);
     return ok;
 }

@@ -86,8 +86,7 @@ static bool task_fits(const neighbourhood *n, const text_model *m)
     return true;
 }
 
-/* A checkpoint of any class may have been exported without its head. */
-static const char *task_by_outputs(const model *m)
+const char *task_by_outputs(const model *m)
 {
     const graph *g = m->graph;
     const char *name = g->outputs.count > 0 ? g->outputs.items[0]->value->name : "";

@@ -13,7 +13,11 @@ bool workload_open(arena *memory, const char *path, const model *m, const char *
                    const text_columns *columns, const char *shapes, const progress *listener,
                    workload *w, error *err);
 
-/* The same, but the tokenizer may also lie beside the file `other`. */
+/* A checkpoint of any class may have been exported without its head. The name of the task for such
+ * a graph; NULL for any other. */
+const char *task_by_outputs(const model *m);
+
+/* As workload_open, but the tokenizer may also lie beside the file `other`. */
 bool workload_open_near(arena *memory, const char *path, const char *other, const model *m,
                         const char *data, const text_columns *columns, const char *shapes,
                         const progress *listener, workload *w, error *err);

@@ -167,7 +167,9 @@ bool conversion_conclude(conversion *c)
         const char *advice = "Use a more exact precision, calibrate on your own samples with "
                              "--calibration, or judge it on them with --data, --max-error and "
                              "--min-agreement.";
-        if (f == c->files || !f->was_run)
+        if (f->text_io)
+            advice = "Check the version of ONNX Runtime, or use the file that takes token ids.";
+        else if (f == c->files || !f->was_run)
             advice = c->source
                          ? "Check the checkpoint in Transformers, and the version of ONNX Runtime."
                          : "Check the version of ONNX Runtime.";

@@ -37,9 +37,8 @@ static int64_t read_sentence_settings(text_model *m, source *s, int64_t length)
     return json_as_int(json_get(settings, "max_seq_length"), length);
 }
 
-bool names_squad2(json name)
+bool text_names_squad2(const char *text)
 {
-    const char *text = json_kind_of(name) == JSON_STRING ? json_as_string(name, "") : "";
     for (const char *at = strcasestr(text, "squad"); at; at = strcasestr(at + 1, "squad")) {
         const char *version = at + strlen("squad");
         version += strspn(version, "-_ vV");
@@ -47,6 +46,11 @@ bool names_squad2(json name)
             return true;
     }
     return false;
+}
+
+bool names_squad2(json name)
+{
+    return json_kind_of(name) == JSON_STRING && text_names_squad2(json_as_string(name, ""));
 }
 
 void text_model_set_graph(text_model *m, const model *g)

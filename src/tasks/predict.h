@@ -35,6 +35,7 @@ bool text_model_describe_labels(text_model *m, source *s, json config);
 
 /* No config says whether a model was trained on SQuAD 2, but the names of such models do. */
 bool names_squad2(json name);
+bool text_names_squad2(const char *text);
 
 /* Sets the graph, and shortens the limit to its length if that is fixed. */
 void text_model_set_graph(text_model *m, const model *g);

@@ -4,6 +4,7 @@
  * no tokens, so the same nodes serve texts and pairs. */
 #include "textio/frame.h"
 
+#include "base/text.h"
 #include "textio/frame_ops.h"
 #include "tokenizer/stages.h"
 
@@ -87,7 +88,7 @@ static kept whole_texts(const framer *f, value *texts)
 {
     builder *b = f->b;
     kept k = {.origin = op_gather(b, f->tokens.starts, texts, 0)};
-    value *end = op_gather(b, f->tokens.starts, with_int(b, "Add", texts, 1), 0);
+    value *end = op_gather(b, f->tokens.starts, vec_with(b, "Add", texts, 1), 0);
     k.whole = op_sub(b, end, k.origin);
     return k;
 }
@@ -106,10 +107,10 @@ static void truncate_longest_first(const framer *f, kept *first, kept *last)
 {
     builder *b = f->b;
     value *zero = build_int(b, 0);
-    value *half = with_int(b, "Div", f->room, 2);
+    value *half = vec_with(b, "Div", f->room, 2);
     value *rest = op_sub(b, f->room, op_binary(b, "Min", last->whole, half));
     value *is_longer = op_binary(b, "Less", last->whole, first->whole);
-    keep(f, first, zero, choose(b, is_longer, rest, half));
+    keep(f, first, zero, vec_where(b, is_longer, rest, half));
     keep(f, last, zero, op_sub(b, f->room, first->count));
 }
 
@@ -118,22 +119,11 @@ static void truncate_longest_first(const framer *f, kept *first, kept *last)
 static void keep_question(const framer *f, kept *first, const kept *last)
 {
     builder *b = f->b;
-    value *unshared = with_int(b, "Sub", f->room, (int64_t)f->frame.overlap);
+    value *unshared = vec_with(b, "Sub", f->room, (int64_t)f->frame.overlap);
     value *fits = op_binary(b, "LessOrEqual", op_add(b, first->whole, last->whole), f->room);
     value *stays = op_binary(b, "Or", fits, op_binary(b, "Less", first->whole, unshared));
-    value *most = choose(b, stays, first->whole, with_int(b, "Div", unshared, 2));
+    value *most = vec_where(b, stays, first->whole, vec_with(b, "Div", unshared, 2));
     keep(f, first, build_int(b, 0), most);
-}
-
-/* Which part each element is in, given where the parts begin and end. None is empty. */
-static value *owners_of(builder *b, value *starts)
-{
-    value *total = op_slice(b, starts, 0, -1, INT64_MAX);
-    value *zeros = op_binary(b, "Expand", build_int(b, 0), total);
-    value *begins = op_slice(b, starts, 0, 0, -1);
-    value *ones = with_int(b, "Add", with_int(b, "Mul", begins, 0), 1);
-    value *marks = build_op(b, "ScatterElements", VALUES(zeros, begins, ones), NO_ATTRIBUTES);
-    return with_int(b, "Sub", op_cumsum(b, marks, 0), 1);
 }
 
 /* Turns an element for each input into one for each window. Gives the windows' owners. */
@@ -142,18 +132,16 @@ static value *cut_windows(const framer *f, kept *first, kept *last)
     builder *b = f->b;
     keep_question(f, first, last);
     value *width = op_sub(b, f->room, first->count);
-    value *step = with_int(b, "Max", with_int(b, "Sub", width, (int64_t)f->frame.overlap), 1);
-    value *beyond = with_int(b, "Max", op_sub(b, last->whole, width), 0);
-    value *more = op_div(b, with_int(b, "Sub", op_add(b, beyond, step), 1), step);
-    value *first_rows = starts_of(b, with_int(b, "Add", more, 1));
-    value *owners = owners_of(b, first_rows);
+    value *step = vec_with(b, "Max", vec_with(b, "Sub", width, (int64_t)f->frame.overlap), 1);
+    value *beyond = vec_with(b, "Max", op_sub(b, last->whole, width), 0);
+    value *more = op_div(b, vec_with(b, "Sub", op_add(b, beyond, step), 1), step);
+    repeats windows = vec_repeat(b, vec_with(b, "Add", more, 1));
     value **spread[] = {&first->origin, &first->start, &first->count, &last->origin,
-                        &last->whole,   &width,        &step,         &first_rows};
-    for (size_t i = 0; i < sizeof spread / sizeof *spread; i++)
-        *spread[i] = op_gather(b, *spread[i], owners, 0);
-    value *number = op_sub(b, op_indices(b, owners, 0), first_rows);
-    keep(f, last, op_mul(b, number, step), width);
-    return owners;
+                        &last->whole,   &width,        &step};
+    for (size_t i = 0; i < COUNT_OF(spread); i++)
+        *spread[i] = vec_take(b, *spread[i], windows.owners);
+    keep(f, last, op_mul(b, windows.ranks, step), width);
+    return windows.owners;
 }
 
 /* [rows, slots]: a row's `of_first` in the first text's slot, `of_last` in the last's, else 0. */
@@ -193,7 +181,7 @@ static graph_rows lay_out(const framer *f, const kept *first, const kept *last)
     builder *b = f->b;
     /* [rows, slots]: how many columns each slot takes, and where they end and begin. */
     value *sizes = op_add(b, by_slot(f, first->count, last->count), f->facts[IS_SPECIAL]);
-    value *columns = count_to(b, row_length(f, sizes));
+    value *columns = vec_range(b, row_length(f, sizes));
     sizes = op_add(b, sizes, f->facts[PADDING]);
     value *ends = op_cumsum(b, sizes, 1);
     value *begins = op_sub(b, ends, sizes);
@@ -207,8 +195,8 @@ static graph_rows lay_out(const framer *f, const kept *first, const kept *last)
     value *shifts = op_sub(b, by_slot(f, first->start, last->start), begins);
     value *positions = op_add(b, in_own_row(b, shifts, slots), columns);
     value *origins = in_own_row(b, by_slot(f, first->origin, last->origin), slots);
-    value *places = choose(b, is_text, op_add(b, origins, positions), none);
-    value *is_real = op_cast(b, with_int(b, "Equal", f->facts[PADDING], 0), DTYPE_INT64);
+    value *places = vec_where(b, is_text, op_add(b, origins, positions), none);
+    value *is_real = op_cast(b, vec_with(b, "Equal", f->facts[PADDING], 0), DTYPE_INT64);
     value *special_ids = op_gather(b, f->facts[SLOT_ID], slots, 0);
     rows.ids = op_add(b, of_tokens(b, f->tokens.ids, places, 0), special_ids);
     rows.mask = op_gather(b, is_real, slots, 0);
@@ -216,17 +204,17 @@ static graph_rows lay_out(const framer *f, const kept *first, const kept *last)
     rows.from = of_tokens(b, f->tokens.from, places, 0);
     rows.to = of_tokens(b, f->tokens.to, places, 0);
     rows.words = of_tokens(b, f->tokens.words, places, -1);
-    rows.positions = choose(b, is_text, positions, none);
+    rows.positions = vec_where(b, is_text, positions, none);
     return rows;
 }
 
 graph_rows build_rows(builder *b, const tokenizer *t, const text_ports *ports, framing frame)
 {
     framer f = {b, t, ports, frame, build_tokens(b, t, ports->texts)};
-    f.paired = with_int(b, "Sub", ports->parts, 1);
+    f.paired = vec_with(b, "Sub", ports->parts, 1);
     choose_template(&f);
     find_room(&f);
-    value *owners = count_to(b, ports->batch);
+    value *owners = vec_range(b, ports->batch);
     value *first_texts = op_mul(b, owners, ports->parts);
     kept first = whole_texts(&f, first_texts);
     kept last = whole_texts(&f, op_add(b, first_texts, f.paired));

@@ -1,31 +1,13 @@
-/* For frame.c, ports.c and strings.c: short words for int64 arithmetic. */
+/* What the framing needs beyond vectors.h. */
 #pragma once
 
-#include "build/ops.h"
-
-static inline value *with_int(builder *b, const char *op, value *x, int64_t number)
-{
-    return op_binary(b, op, x, build_int(b, number));
-}
-
-static inline value *choose(builder *b, value *condition, value *yes, value *no)
-{
-    return build_op(b, "Where", VALUES(condition, yes, no), NO_ATTRIBUTES);
-}
+#include "textio/vectors.h"
 
 /* A scalar. */
 static inline value *axis_size(builder *b, value *x, int64_t axis)
 {
     value *dims = op_unary(b, "Shape", x);
     return op_gather(b, dims, build_int(b, axis), 0);
-}
-
-/* 0, 1, ... below the scalar `end`. */
-static inline value *count_to(builder *b, value *end)
-{
-    value *zero = build_int(b, 0);
-    value *one = build_int(b, 1);
-    return build_op(b, "Range", VALUES(zero, end, one), NO_ATTRIBUTES);
 }
 
 static inline value *as_column(builder *b, value *x)

@@ -13,8 +13,8 @@ static shape batch_shape(int parts)
 static value *clamp_lengths(builder *b, value *lengths, value *most)
 {
     value *zero = build_int(b, 0);
-    lengths = choose(b, op_binary(b, "Less", lengths, zero), zero, lengths);
-    return choose(b, op_binary(b, "Less", most, lengths), most, lengths);
+    lengths = vec_where(b, op_binary(b, "Less", lengths, zero), zero, lengths);
+    return vec_where(b, op_binary(b, "Less", most, lengths), most, lengths);
 }
 
 static value *read_bytes(builder *b, int parts, graph_texts *texts)
@@ -29,7 +29,7 @@ static value *read_bytes(builder *b, int parts, graph_texts *texts)
                        ATTRIBUTES(INT_ATTRIBUTE("allowzero", 1)));
     value *width = axis_size(b, bytes, 2);
     lengths = clamp_lengths(b, flattened(b, lengths), width); /* [texts] */
-    value *columns = count_to(b, width);
+    value *columns = vec_range(b, width);
     value *is_text = flattened(b, op_binary(b, "Less", columns, as_column(b, lengths)));
     texts->bytes = those_where(b, flattened(b, bytes), is_text);
     texts->starts = starts_of(b, lengths);
@@ -61,21 +61,21 @@ text_ports build_text_ports(builder *b, text_flavour flavour, int parts)
 
 value *build_text_cut(builder *b, const text_ports *ports, value *from, value *to)
 {
-    value *after = op_mul(b, with_int(b, "Add", count_to(b, ports->batch), 1), ports->parts);
-    value *origins = op_gather(b, ports->texts.starts, with_int(b, "Sub", after, 1), 0);
+    value *after = op_mul(b, vec_with(b, "Add", vec_range(b, ports->batch), 1), ports->parts);
+    value *origins = op_gather(b, ports->texts.starts, vec_with(b, "Sub", after, 1), 0);
     /* [batch]: the first and the last character. An empty cut may point just outside the bytes. */
     value *zero = build_ints(b, INTS(0));
     value *owners = op_concat(b, VALUES(ports->characters_of_bytes, zero), 0);
     value *first = op_gather(b, owners, op_add(b, origins, from), 0);
-    value *last = op_gather(b, owners, with_int(b, "Sub", op_add(b, origins, to), 1), 0);
+    value *last = op_gather(b, owners, vec_with(b, "Sub", op_add(b, origins, to), 1), 0);
     value *has_bytes = op_binary(b, "Less", from, to);
-    value *counts = choose(b, has_bytes, with_int(b, "Add", op_sub(b, last, first), 1), zero);
+    value *counts = vec_where(b, has_bytes, vec_with(b, "Add", op_sub(b, last, first), 1), zero);
     /* [the longest cut, batch] */
     value *longest = op_reduce(b, "ReduceMax", op_concat(b, VALUES(counts, zero), 0), 0);
-    value *steps = as_column(b, count_to(b, op_squeeze(b, longest, 0)));
+    value *steps = as_column(b, vec_range(b, op_squeeze(b, longest, 0)));
     value *is_inside = op_binary(b, "Less", steps, counts);
-    value *places = choose(b, is_inside, op_add(b, steps, first), zero);
+    value *places = vec_where(b, is_inside, op_add(b, steps, first), zero);
     value *characters = op_gather(b, ports->characters, places, 0);
     value *nothing = build_string_vector(b, "outside_cut", TEXTS(""), 1);
-    return build_joined(b, choose(b, is_inside, characters, nothing));
+    return build_joined(b, vec_where(b, is_inside, characters, nothing));
 }

@@ -75,7 +75,7 @@ value *build_joined(builder *b, value *strings)
     value *left = every_second(b, l.values[0], 0);
     value *right = every_second(b, op_concat(b, VALUES(l.values[0], blanks), 0), 1);
     value *joined = op_binary(b, "StringConcat", left, right);
-    value *again = with_int(b, "Greater", axis_size(b, joined, 0), 1);
+    value *again = vec_with(b, "Greater", axis_size(b, joined, 0), 1);
     loop_end(b, &l, again, VALUES(joined), NO_VALUES);
     return op_squeeze(b, l.values[0], 0);
 }
@@ -129,7 +129,7 @@ static value *find_pages(builder *b, value *characters)
                                 (unsigned)(min_size(page + bit, PAGES) << PAGE_SIZE_BITS) - 1);
         attribute pattern = STRING_ATTRIBUTE("pattern", build_text(b, "[%s]", ranges));
         value *is_set = build_op(b, "RegexFullMatch", VALUES(characters), ATTRIBUTES(pattern));
-        pages = op_add(b, pages, with_int(b, "Mul", op_cast(b, is_set, DTYPE_INT64), bit));
+        pages = op_add(b, pages, vec_with(b, "Mul", op_cast(b, is_set, DTYPE_INT64), bit));
     }
     return pages;
 }
@@ -149,7 +149,7 @@ static value *sum_trailers(builder *b, value *strings, const char *after)
     }
     value *pieces =
         op_reshape(b, op_concat(b, (value_list){counts, TRAILERS}, 0), INTS(TRAILERS, -1));
-    value *found = with_int(b, "Sub", pieces, 1);
+    value *found = vec_with(b, "Sub", pieces, 1);
     value *worth = as_column(b, build_vector(b, "utf8_trailers", DTYPE_INT64, bytes, TRAILERS));
     return flattened(b, op_reduce(b, "ReduceSum", op_mul(b, found, worth), 0));
 }
@@ -166,24 +166,25 @@ static value *work_out(builder *b, value *characters)
     }
     value *table = build_vector(b, "utf8_page_beginnings", DTYPE_INT64, beginnings, PAGES);
     value *beginning = op_gather(b, table, find_pages(b, characters), 0);
-    value *second = with_int(b, "Div", beginning, 1 << 8); /* 0 unless there are four bytes */
+    value *second = vec_with(b, "Div", beginning, 1 << 8); /* 0 unless there are four bytes */
     value *mark = build_string_vector(b, "character_end", TEXTS("$"), 1);
     value *last = sum_trailers(b, op_binary(b, "StringConcat", characters, mark), "$");
     value *others = op_add(b, second, last);
     value *before_last = op_sub(b, sum_trailers(b, characters, ""), others);
-    value *ending = op_add(b, before_last, with_int(b, "Mul", last, 1 << 8));
-    ending = with_int(b, "Mul", ending, 1 << 8);
-    value *has_three = with_int(b, "Equal", second, 0);
-    return op_add(b, beginning, choose(b, has_three, ending, with_int(b, "Mul", ending, 1 << 8)));
+    value *ending = op_add(b, before_last, vec_with(b, "Mul", last, 1 << 8));
+    ending = vec_with(b, "Mul", ending, 1 << 8);
+    value *has_three = vec_with(b, "Equal", second, 0);
+    return op_add(b, beginning,
+                  vec_where(b, has_three, ending, vec_with(b, "Mul", ending, 1 << 8)));
 }
 
 static value *pack_characters(builder *b, value *characters)
 {
     value *packed = look_up(b, characters);
-    value *rare = flattened(b, op_unary(b, "NonZero", with_int(b, "Equal", packed, UNLISTED)));
-    choice any = choice_begin(b, with_int(b, "Greater", axis_size(b, rare, 0), 0));
+    value *rare = vec_find(b, vec_with(b, "Equal", packed, UNLISTED));
+    choice any = choice_begin(b, vec_with(b, "Greater", axis_size(b, rare, 0), 0));
     value *found = work_out(b, op_gather(b, characters, rare, 0));
-    value *all = build_op(b, "ScatterElements", VALUES(packed, rare, found), NO_ATTRIBUTES);
+    value *all = vec_put(b, packed, rare, found);
     choice_else(b, &any, VALUES(all));
     choice_end(b, &any, VALUES(packed));
     return any.values[0];
@@ -217,11 +218,10 @@ spelled_texts build_spelling(builder *b, value *strings)
     value *exists = op_binary(b, "Less", build_ints(b, INTS(-1, 0, 0, 0)), shifted);
     exists = op_binary(b, "And", exists, as_column(b, op_unary(b, "Not", is_end)));
     /* [all bytes] */
-    value *places = flattened(b, op_unary(b, "NonZero", flattened(b, exists)));
-    value *bytes =
-        build_op(b, "GatherElements", VALUES(flattened(b, shifted), places), NO_ATTRIBUTES);
-    out.texts.bytes = op_cast(b, with_int(b, "Mod", bytes, 1 << 8), DTYPE_UINT8);
-    out.of_bytes = with_int(b, "Div", places, 4);
+    value *places = vec_find(b, flattened(b, exists));
+    value *bytes = vec_take(b, flattened(b, shifted), places);
+    out.texts.bytes = op_cast(b, vec_with(b, "Mod", bytes, 1 << 8), DTYPE_UINT8);
+    out.of_bytes = vec_with(b, "Div", places, 4);
     /* [characters]: how many bytes there are up to each. */
     value *sizes = flattened(b, op_reduce(b, "ReduceSum", op_cast(b, exists, DTYPE_INT64), 1));
     value *ends = those_where(b, op_cumsum(b, sizes, 0), is_end);
