@@ -35,6 +35,9 @@ MODELS = [
     "sentence-transformers/all-mpnet-base-v2",
     "FacebookAI/roberta-base",
     "answerdotai/ModernBERT-base",
+    "FacebookAI/xlm-roberta-base",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "albert/albert-base-v2",
 ]
 SNIPPETS = ("<mask>", "</s>", "'s", "\r\n", "00000", "9,", "``", "\u200d", "\x01", "\u302e")
 SENTENCE = "The committee's unexpected decision surprised nearly everyone in the riverside town."

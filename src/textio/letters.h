@@ -91,4 +91,5 @@ void refuse_setting(builder *b, const char *what);
 
 /* The models, among which build_tokens chooses. */
 graph_tokens build_bpe_tokens(builder *b, const tokenizer *t, graph_texts texts);
+graph_tokens build_unigram_tokens(builder *b, const tokenizer *t, graph_texts texts);
 graph_tokens build_wordpiece_tokens(builder *b, const tokenizer *t, graph_texts texts);

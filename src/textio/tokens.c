@@ -49,6 +49,7 @@ static const struct graph_model {
     graph_tokens (*build)(builder *b, const tokenizer *t, graph_texts texts);
 } models[] = {
     {"BPE", build_bpe_tokens},
+    {"Unigram", build_unigram_tokens},
     {"WordPiece", build_wordpiece_tokens},
 };
 

@@ -13,7 +13,7 @@
 #include "base/checked.h"
 #include "base/utf8.h"
 
-enum { LONGEST_CLUSTER = 5, ZERO_WIDTH_JOINER = 0x200D };
+enum { ZERO_WIDTH_JOINER = 0x200D, MOST_LISTED_NODES = 1 << 20 };
 
 struct charsmap {
     const uint8_t *units;
@@ -59,6 +59,14 @@ static uint32_t offset_of(uint32_t unit)
     return unit >> 10 << (unit & 1U << 9 ? 8 : 0);
 }
 
+/* That of the key that leads to `at`. NULL if it starts inside a letter. */
+static const char *replacement_at(const charsmap *table, size_t at)
+{
+    size_t start = unit_at(table, at) & 0x7FFFFFFFU;
+    const char *found = table->replacements + min_size(start, table->replacements_size);
+    return ((unsigned char)*found & 0xC0) == 0x80 ? NULL : found;
+}
+
 /* NULL if no key starts `part`, or it is too long. */
 static const char *look_up(const charsmap *table, letters part)
 {
@@ -72,13 +80,45 @@ static const char *look_up(const charsmap *table, letters part)
         if ((unit & 0x800000FFU) != key[i])
             break;
         at ^= key[i] ^ offset_of(unit);
-        if (unit & 1U << 8) {
-            size_t start = unit_at(table, at) & 0x7FFFFFFFU;
-            const char *found = table->replacements + min_size(start, table->replacements_size);
-            return ((unsigned char)*found & 0xC0) == 0x80 ? NULL : found;
-        }
+        if (unit & 1U << 8)
+            return replacement_at(table, at);
     }
     return NULL;
+}
+
+typedef struct listing {
+    const charsmap *table;
+    arena *memory;
+    charsmap_rules *rules;
+    size_t nodes; /* Nodes may share children, so a small map can hold a vast number of keys. */
+    error *err;
+} listing;
+
+/* `next.key` holds the `size` bytes that lead to `at`. */
+static bool list_below(listing *l, size_t at, charsmap_rule next, size_t size)
+{
+    for (uint32_t byte = 1; byte <= UINT8_MAX && !failed(l->err); byte++) {
+        uint32_t unit = unit_at(l->table, at ^ byte);
+        if ((unit & 0x800000FFU) != byte)
+            continue;
+        if (++l->nodes > MOST_LISTED_NODES)
+            return fail(l->err, ERROR_UNSUPPORTED, "the Precompiled normaliser has too many rules");
+        size_t child = at ^ byte ^ offset_of(unit);
+        bool ends = unit & 1U << 8;
+        next.key[size] = (char)byte;
+        next.replacement = ends ? replacement_at(l->table, child) : NULL;
+        if (next.replacement && !array_push(l->memory, l->rules, next))
+            return fail_memory(l->err);
+        if (!ends && size + 1 < LONGEST_CLUSTER)
+            list_below(l, child, next, size + 1);
+    }
+    return !failed(l->err);
+}
+
+bool charsmap_list(const charsmap *table, arena *memory, charsmap_rules *rules, error *err)
+{
+    listing l = {table, memory, rules, .err = err};
+    return list_below(&l, offset_of(unit_at(table, 0)), (charsmap_rule){0}, 0);
 }
 
 static int class_of(letter l)
@@ -91,9 +131,28 @@ static bool is_control(letter l)
     return l.code == '\r' || l.code == '\n' || class_of(l) == UTF8PROC_BOUNDCLASS_CONTROL;
 }
 
+static bool is_pictograph(letter l)
+{
+    return class_of(l) == UTF8PROC_BOUNDCLASS_EXTENDED_PICTOGRAPHIC;
+}
+
+bool charsmap_is_base(letter l)
+{
+    return !(l.traits & TRAIT_EXTENDS) || l.code == ZERO_WIDTH_JOINER ||
+           class_of(l) == UTF8PROC_BOUNDCLASS_SPACINGMARK;
+}
+
+uint32_t charsmap_kind(letter l)
+{
+    if (l.code == '\r' || l.code == '\n' || l.code == ZERO_WIDTH_JOINER)
+        return l.code << 16;
+    uint32_t own = is_control(l) | is_pictograph(l) << 1 | charsmap_is_base(l) << 2;
+    return own | (l.traits & (TRAIT_EXTENDS | TRAIT_PREPENDS));
+}
+
 /* UAX #29, without the rules for Hangul, flags and conjuncts: what those join is too long to be
  * looked up. */
-static bool joins(letter first, letter before, letter after)
+bool charsmap_joins(letter base, letter before, letter after)
 {
     if (before.code == '\r')
         return after.code == '\n';
@@ -101,9 +160,7 @@ static bool joins(letter first, letter before, letter after)
         return !is_control(before);
     if (before.traits & TRAIT_PREPENDS)
         return !is_control(after);
-    return before.code == ZERO_WIDTH_JOINER &&
-           class_of(first) == UTF8PROC_BOUNDCLASS_EXTENDED_PICTOGRAPHIC &&
-           class_of(after) == UTF8PROC_BOUNDCLASS_EXTENDED_PICTOGRAPHIC;
+    return before.code == ZERO_WIDTH_JOINER && is_pictograph(base) && is_pictograph(after);
 }
 
 /* As in forms.c, new letters take their offsets from the old ones by position. */
@@ -164,8 +221,11 @@ bool charsmap_apply(const charsmap *table, arena *scratch, letters *text)
         return false;
     const letter *old = text->items;
     for (size_t start = 0, end = 1; start < text->count; start = end++) {
-        while (end < text->count && joins(old[start], old[end - 1], old[end]))
-            end++;
+        letter base = old[start];
+        for (; end < text->count && charsmap_joins(base, old[end - 1], old[end]); end++) {
+            if (charsmap_is_base(old[end - 1]))
+                base = old[end - 1];
+        }
         if (!rewrite_cluster(table, &r, letters_slice(*text, start, end)))
             return false;
     }

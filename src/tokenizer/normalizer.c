@@ -195,7 +195,13 @@ static bool read_prepend(arena *memory, normalizer *steps, json stage, error *er
 
 static bool read_replace(arena *memory, normalizer *steps, json stage, error *err)
 {
-    normalizer_step step = {.replaced = pattern_read(memory, json_need(stage, "pattern"), err)};
+    json either = json_need(stage, "pattern");
+    normalizer_step step = {.replaced = pattern_read(memory, either, err)};
+    step.regex = json_has(either, "Regex");
+    json source = json_get(either, step.regex ? "Regex" : "String");
+    step.source = arena_strdup(memory, json_as_string(source, ""));
+    if (!step.source)
+        return fail_memory(err);
     return add_with_content(memory, steps, step, json_need(stage, "content"), err);
 }
 

@@ -10,6 +10,8 @@ typedef struct normalizer_step {
     uint32_t option;
     letters content;         /* what it puts into the text */
     const pattern *replaced; /* if set, `content` replaces its matches, and there is no `apply` */
+    const char *source;      /* that pattern as the file spells it */
+    bool regex;              /* or else it is a plain string */
     const charsmap *table;
 } normalizer_step;
 

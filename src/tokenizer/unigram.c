@@ -1,19 +1,14 @@
 /* Unigram: the split whose pieces' scores have the largest sum (Kudo 2018, section 3.2). */
+#include "tokenizer/unigram.h"
+
 #include <math.h>
 #include <utf8proc.h>
 
 #include "base/checked.h"
 #include "tokenizer/score.h"
-#include "tokenizer/subword.h"
 #include "json/write.h"
 
 enum { UNKNOWN_PENALTY = 10 };
-
-typedef struct unigram {
-    int32_t unknown; /* -1 if there is none */
-    double unknown_score;
-    bool byte_fallback;
-} unigram;
 
 static double read_score(arena *scratch, json value)
 {
