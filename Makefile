@@ -64,8 +64,13 @@ lint:
 	@$(CLANG_FORMAT) --dry-run --Werror $(C_FILES)
 	cmake -S . -B build -DOXP_TESTS=ON $(CMAKE_FLAGS)
 	@echo clang-tidy
-	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 1 \
+	@printf '%s\n' $(filter-out examples/%,$(filter %.c,$(C_FILES))) | xargs -P $(JOBS) -n 1 \
 		$(CLANG_TIDY) --quiet -p build --extra-arg=-fno-caret-diagnostics
+ifdef ONNXRUNTIME_INCLUDE
+	@$(CLANG_TIDY) --quiet examples/*.c -- -std=c11 -isystem "$(ONNXRUNTIME_INCLUDE)"
+else
+	@echo "clang-tidy skips examples/, which needs ONNXRUNTIME_INCLUDE"
+endif
 
 format:
 	scripts/setup.sh lint
