@@ -68,13 +68,13 @@ static graph_texts after_prompt(builder *b, graph_texts texts, const char *promp
     int64_t size = (int64_t)strlen(prompt);
     value *begins = op_slice(b, texts.starts, 0, 0, -1);
     value *lengths = op_sub(b, op_slice(b, texts.starts, 0, 1, INT64_MAX), begins);
-    /* For each new byte, its text and its place there; and from those, its place in `source`. */
+    /* For each new byte, its text and its place there; and from those, its place in `both`. */
     repeats each = vec_repeat(b, vec_with(b, "Add", lengths, size));
-    value *source = build_vector(b, "prompt", DTYPE_UINT8, prompt, (size_t)size);
-    source = op_concat(b, VALUES(source, texts.bytes), 0);
+    value *both = build_vector(b, "prompt", DTYPE_UINT8, prompt, (size_t)size);
+    both = op_concat(b, VALUES(both, texts.bytes), 0);
     value *in_text = op_add(b, vec_take(b, begins, each.owners), each.ranks);
     value *places = vec_where(b, vec_with(b, "Less", each.ranks, size), each.ranks, in_text);
-    value *bytes = vec_take(b, source, places);
+    value *bytes = vec_take(b, both, places);
     value *shifts = vec_with(b, "Mul", vec_places(b, texts.starts), size);
     return (graph_texts){bytes, op_add(b, texts.starts, shifts)};
 }

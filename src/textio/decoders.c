@@ -2,8 +2,7 @@
 #include "textio/decoders.h"
 
 #include "build/ops.h"
-#include "onnx/fields.h"
-#include "wire/writer.h"
+#include "textio/strings.h"
 
 void decoder_output(builder *b, const char *name, value *v, const char *axis, int64_t width)
 {
@@ -16,24 +15,7 @@ void decoder_output(builder *b, const char *name, value *v, const char *axis, in
 
 value *decoder_labels(builder *b, string_list labels, value *numbers)
 {
-    if (failed(b->err))
-        return &b->poison;
-    arena *memory = b->model->memory;
-    wire_writer w = {.memory = memory};
-    wire_put_int(&w, TENSOR_DIMS, (int64_t)labels.count);
-    for (size_t i = 0; i < labels.count; i++)
-        wire_put_bytes(&w, TENSOR_STRINGS, labels.items[i], strlen(labels.items[i]));
-    byte_span encoded = {arena_copy(memory, w.bytes.data, w.bytes.size), w.bytes.size};
-    bool complete = encoded.bytes && !w.bytes.failed;
-    buffer_free(&w.bytes);
-    value *table = complete ? graph_add_constant(b->model->graph, "labels", NULL) : NULL;
-    if (!table) {
-        no_memory(b->err);
-        return &b->poison;
-    }
-    table->type = DTYPE_STRING;
-    table->shape = shape_of_extent(EXTENT((int64_t)labels.count));
-    table->encoded = encoded;
+    value *table = build_string_vector(b, "labels", labels.items, labels.count);
     return op_gather(b, table, numbers, 0);
 }
 

@@ -5,9 +5,6 @@
 #include "tasks/task.h"
 #include "textio/decoders.h"
 
-/* StringConcat, with which an answer is put together, came with this. */
-enum { CUTTING_OPSET = 20 };
-
 static decoder *decoder_for(const task *t)
 {
     if (t == &task_question_answering)
@@ -54,10 +51,9 @@ static model *model_like(const model *inner, error *err)
 
 model *text_wrap(const model *inner, const text_model *m, text_flavour flavour, error *err)
 {
-    bool cuts = flavour == TEXT_STRING && m->task == &task_question_answering;
     inner_model prepared;
     if (!text_wrap_accepts(m, err) ||
-        !inner_prepare(&prepared, inner, m, cuts ? CUTTING_OPSET : TEXT_OPSET, err))
+        !inner_prepare(&prepared, inner, m, text_opset(flavour), err))
         return NULL;
     model *whole = model_like(prepared.text.graph, err);
     if (!whole)
