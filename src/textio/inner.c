@@ -204,6 +204,8 @@ static graph_rows take_rows(builder *b, const inner_model *inner, graph_rows all
         if (!inner->length)
             *fields[i] =
                 build_op(b, "Slice", VALUES(*fields[i], starts, ends, axes), NO_ATTRIBUTES);
+        /* No shape rule sees through the tokenizer's loops, and the readers rely on the rank. */
+        (*fields[i])->shape = (shape){.rank = 2};
     }
     some.owners = op_gather(b, all.owners, chosen, 0);
     return some;
@@ -221,12 +223,13 @@ static void run_in_rounds(inner_run *run, run_reader *read, value **results, siz
     read(run, results);
     loop_end(b, &l, NULL, NO_VALUES, (value_list){results, count});
     for (size_t i = 0; i < count; i++) {
+        int rank = results[i]->shape.rank;
+        l.values[i]->type = results[i]->type;
+        l.values[i]->shape = (shape){.rank = rank + 1};
         /* From [rounds, step] or [rounds, step, width]. */
-        value *joined =
-            results[i]->shape.rank == 1
-                ? op_reshape(b, l.values[i], INTS(-1))
-                : build_op(b, "Flatten", VALUES(l.values[i]), ATTRIBUTES(INT_ATTRIBUTE("axis", 2)));
-        joined->type = results[i]->type;
+        value *joined = rank == 1 ? op_reshape(b, l.values[i], INTS(-1))
+                                  : build_op(b, "Flatten", VALUES(l.values[i]),
+                                             ATTRIBUTES(INT_ATTRIBUTE("axis", 2)));
         value *start = build_ints(b, INTS(0));
         results[i] = build_op(b, "Slice", VALUES(joined, start, rows), NO_ATTRIBUTES);
     }
