@@ -11,6 +11,7 @@ typedef struct text_limits {
     int64_t token_types; /* 0 if it has none */
     int64_t length;      /* the most tokens that it was made for */
     bool takes_more;     /* it has no table of positions, so longer texts run too */
+    bool reads_padding;  /* as in model_facts, which a graph that is read from a file lacks */
 } text_limits;
 
 typedef struct encoder {

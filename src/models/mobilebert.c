@@ -36,7 +36,9 @@ static mobilebert read_config(json config)
 static text_limits limits(json config)
 {
     mobilebert c = read_config(config);
-    return transformer_limits(&c.t);
+    text_limits found = transformer_limits(&c.t);
+    found.reads_padding = c.trigrams;
+    return found;
 }
 
 /* Unless they are true norms, the modules named LayerNorm only scale and shift. */

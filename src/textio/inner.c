@@ -242,7 +242,7 @@ void inner_run_rows(builder *b, const inner_model *inner, graph_rows rows, bool 
     value *dims = op_unary(b, "Shape", run.rows.ids);
     run.length = op_gather(b, dims, build_int(b, 1), 0);
     /* A text's answer must not depend on how long its neighbours are. */
-    bool minds_padding = !inner->has_mask || inner->text.graph->facts.reads_padding;
+    bool minds_padding = !inner->has_mask || inner->text.limits.reads_padding;
     if (singly || inner->batch || (minds_padding && !inner->length)) {
         run_in_rounds(&run, read, results, count);
     } else {
