@@ -125,7 +125,7 @@ static bool pool_graph(graph *g, void *context)
     return !failed(p->builder.err);
 }
 
-static bool run_passes(model *m, arena *scratch, error *err)
+static bool run_passes(model *m, arena *scratch, bool fuses, error *err)
 {
     sweep s = {.constants.scratch = scratch};
     pooling first = {.pool = &s.constants};
@@ -133,11 +133,11 @@ static bool run_passes(model *m, arena *scratch, error *err)
     /* Folding asks who else reads a weight, so dead readers and copies go first. The second sweep
      * sees what the first left unshared, and the nodes that it added or brought out of an If. */
     return pass_run(&pass_remove_dead, m, err) && graph_visit(m->graph, pool_graph, &first) &&
-           run_sweep(m, &s, err) && pass_run(&pass_fuse, m, err) && run_sweep(m, &s, err) &&
-           tie_transposed_copies(m, err);
+           run_sweep(m, &s, err) && (!fuses || pass_run(&pass_fuse, m, err)) &&
+           run_sweep(m, &s, err) && (!fuses || tie_transposed_copies(m, err));
 }
 
-bool model_optimize(model *m, error *err)
+static bool clean_up(model *m, bool fuses, error *err)
 {
     const graph *g = m->graph;
     arena scratch = {0};
@@ -151,9 +151,19 @@ bool model_optimize(model *m, error *err)
         if (g->outputs.items[i]->value->producer)
             g->outputs.items[i]->value->shape = SHAPE_UNKNOWN;
     }
-    bool ok = run_passes(m, &scratch, err);
+    bool ok = run_passes(m, &scratch, fuses, err);
     for (size_t i = 0; i < g->outputs.count; i++)
         g->outputs.items[i]->value->shape = declared[i];
     arena_free(&scratch);
     return ok && model_infer(m, err);
+}
+
+bool model_optimize(model *m, error *err)
+{
+    return clean_up(m, true, err);
+}
+
+bool model_simplify(model *m, error *err)
+{
+    return clean_up(m, false, err);
 }

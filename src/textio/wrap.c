@@ -1,7 +1,7 @@
 #include "textio/wrap.h"
 
 #include "ir/signature.h"
-#include "passes/pass.h"
+#include "passes/optimize.h"
 #include "tasks/task.h"
 #include "textio/decoders.h"
 
@@ -62,5 +62,7 @@ model *text_wrap(const model *inner, const text_model *m, text_flavour flavour, 
     builder_start(&b, whole, err);
     b.module = "tokenizer";
     decoder_for(m->task)(&b, &prepared, flavour);
-    return !failed(err) && pass_run(&pass_remove_dead, whole, err) ? whole : NULL;
+    /* ONNX Runtime checks the whole model again after each of its clean-ups that finds work. Left to
+     * it, they double the time that a deep model takes to load. */
+    return !failed(err) && model_simplify(whole, err) ? whole : NULL;
 }
