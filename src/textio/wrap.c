@@ -52,8 +52,7 @@ static model *model_like(const model *inner, error *err)
 model *text_wrap(const model *inner, const text_model *m, text_flavour flavour, error *err)
 {
     inner_model prepared;
-    if (!text_wrap_accepts(m, err) ||
-        !inner_prepare(&prepared, inner, m, text_opset(flavour), err))
+    if (!text_wrap_accepts(m, err) || !inner_prepare(&prepared, inner, m, text_opset(flavour), err))
         return NULL;
     model *whole = model_like(prepared.text.graph, err);
     if (!whole)
@@ -62,7 +61,7 @@ model *text_wrap(const model *inner, const text_model *m, text_flavour flavour, 
     builder_start(&b, whole, err);
     b.module = "tokenizer";
     decoder_for(m->task)(&b, &prepared, flavour);
-    /* ONNX Runtime checks the whole model again after each of its clean-ups that finds work. Left to
-     * it, they double the time that a deep model takes to load. */
+    /* ONNX Runtime checks the whole model again after each of its clean-ups that finds work. Left
+     * to it, they double the time that a deep model takes to load. */
     return !failed(err) && model_simplify(whole, err) ? whole : NULL;
 }
