@@ -30,7 +30,10 @@ def graph_of(folder, text_graph):
     "stages",
     [
         {},
-        {"normalizer": norm.BertNormalizer(lowercase=False), "pre_tokenizer": pre.Whitespace()},
+        {
+            "normalizer": norm.Sequence([norm.NFC(), norm.BertNormalizer(lowercase=False)]),
+            "pre_tokenizer": pre.Whitespace(),
+        },
         {"normalizer": norm.Sequence([norm.Nmt(), norm.NFKD()]), "pre_tokenizer": None},
         {
             "normalizer": None,

@@ -126,7 +126,7 @@ static int32_t place_node(arena *memory, packing *p, const int32_t *labels, size
 {
     enum { LOOK_BACK = 32 };
     for (size_t word = p->cursor - min_size(p->cursor, LOOK_BACK);; word++) {
-        while (p->slots.count < word + widest / 64 + 2) {
+        while (!p->bases.items || p->bases.count < word + widest / 64 + 2) {
             if (!array_push(memory, &p->slots, 0) || !array_push(memory, &p->bases, 0))
                 return -1;
         }

@@ -58,7 +58,7 @@ graph_letters map_letters(builder *b, const char *name, graph_letters text, lett
 graph_letters match_added(builder *b, const tokenizer *t, graph_letters text, bool normalized);
 
 /* Applies the normaliser's steps from `first` up to `end`. It takes those that work letter by
- * letter, NFD and NFKD, and refuses the others by name. */
+ * letter, NFC, NFD and NFKD, and refuses the others by name. */
 graph_letters normalize_letters(builder *b, const tokenizer *t, graph_letters text, size_t first,
                                 size_t end);
 

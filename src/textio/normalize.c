@@ -1,5 +1,6 @@
 /* Normalisers as tables. Neighbouring steps share one, up to a decomposition, after which the marks
  * are put in order. */
+#include "textio/bpe_compose.h"
 #include "textio/letters.h"
 
 static bool run_steps(const void *context, arena *scratch, letters *text)
@@ -76,22 +77,36 @@ static bool decomposes(const normalizer_step *step)
            (step->option == FORM_NFD || step->option == FORM_NFKD);
 }
 
+static bool composes(const normalizer_step *step)
+{
+    return normalizer_step_action(step) == NORMALIZER_FORM && step->option == FORM_NFC;
+}
+
+static graph_letters map_steps(builder *b, const tokenizer *t, graph_letters text, size_t first,
+                               size_t end)
+{
+    if (first >= end)
+        return text;
+    normalizer steps = {t->normalizer.items + first, end - first};
+    const char *name = build_text(b, "normalizer_%zu_to_%zu", first, end);
+    return map_letters(b, name, text, run_steps, &steps);
+}
+
 graph_letters normalize_letters(builder *b, const tokenizer *t, graph_letters text, size_t first,
                                 size_t end)
 {
-    for (size_t i = first; i < end && !failed(b->err); i++) {
+    for (size_t i = first; i < end; i++) {
         const normalizer_step *step = &t->normalizer.items[i];
-        if (!decomposes(step) && normalizer_step_action(step) != NORMALIZER_BY_LETTER)
+        if (normalizer_step_action(step) == NORMALIZER_BY_LETTER)
+            continue;
+        if (decomposes(step))
+            text = order_marks(b, map_steps(b, t, text, first, i + 1));
+        else if (composes(step))
+            text = compose_letters(b, map_steps(b, t, text, first, i));
+        else
             refuse_setting(b, build_text(b, "the normalizer %s with a %s model",
                                          normalizer_step_name(step), t->model.kind->name));
-        if (!decomposes(step) && i + 1 < end)
-            continue;
-        normalizer steps = {t->normalizer.items + first, i + 1 - first};
-        const char *name = build_text(b, "normalizer_%zu_to_%zu", first, i);
-        text = map_letters(b, name, text, run_steps, &steps);
-        if (decomposes(step))
-            text = order_marks(b, text);
         first = i + 1;
     }
-    return text;
+    return map_steps(b, t, text, first, end);
 }
