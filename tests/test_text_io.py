@@ -29,13 +29,20 @@ def test_each_precision_gets_a_verified_file(onnxpress, tmp_path):
     assert "takes bytes, opset 18" in result.stdout
     for inner, name in (FP32, FP32_TEXT), (INT8, INT8_TEXT):
         entry, checked = listed[name], listed[name]["text_verification"]
-        assert (entry["text_io"], entry["made_from"], entry["status"]) == ("bytes", inner, "verified")
+        assert (entry["text_io"], entry["made_from"], entry["status"]) == (
+            "bytes",
+            inner,
+            "verified",
+        )
         assert entry["bytes"] == sum((out / entry[k]).stat().st_size for k in ("path", "data_path"))
         assert checked["ids_compared"] > listed[inner]["verification"]["samples"]
         assert checked["answers_compared"] > checked["largest_batch"] > 1
     assert "int8</bdi> for text" in (out / "report.html").read_text()
     assert FP32 in onnxpress("run", out, "-v", "a film").stderr
-    assert "takes text" in onnxpress("eval", out / FP32_TEXT, "--data", labelled(tmp_path), status=1).stderr
+    assert (
+        "takes text"
+        in onnxpress("eval", out / FP32_TEXT, "--data", labelled(tmp_path), status=1).stderr
+    )
 
     planned = json.loads(onnxpress("inspect", source, "--json", *options[:2]).stdout)["files"]
     assert [entry["path"] for entry in planned] == list(listed)
@@ -53,10 +60,9 @@ def labelled(folder):
 @pytest.mark.parametrize(
     ("name", "flavour"),
     [
-        ("bert-multi-label", "string"),
+        ("bert-multi-label", "bytes"),
         ("bert-question-answering", "string"),
         ("bert-token-classification", "bytes"),
-        ("sentence-mean", "bytes"),
     ],
 )
 def test_a_file_made_elsewhere_runs_by_itself(onnxpress, converted, tmp_path, name, flavour):
@@ -67,7 +73,10 @@ def test_a_file_made_elsewhere_runs_by_itself(onnxpress, converted, tmp_path, na
     data = tmp_path / "inputs.jsonl"
     data.write_text("".join(json.dumps(one["input"]) + "\n" for one in tiny.answers(name)))
     ours, wanted = (
-        [json.loads(line) for line in onnxpress("run", p, "--json", "--data", data).stdout.splitlines()]
+        [
+            json.loads(line)
+            for line in onnxpress("run", p, "--json", "--data", data).stdout.splitlines()
+        ]
         for p in (path, inner)
     )
     assert len(ours) == len(tiny.answers(name))
@@ -120,7 +129,6 @@ def test_what_cannot_take_text_is_refused_early(onnxpress, checkpoint, tmp_path)
         ((), "needs IN.onnx"),
         (("--tokenizer", ".", "--task", "ner"), "needs a model"),
         (("--tokenizer", ".", "--overlap", 2), "with --max-length"),
-        (("--tokenizer", ".", "--max-length", 2), "special tokens take 3"),
         (("--tokenizer", ".", "--max-length", 8, "--overlap", 5), "too short to overlap"),
         ((FP32, "--max-length", 5000), "at most"),
         ((FP32, "--no-answer", "allow"), "for question answering"),

@@ -84,7 +84,9 @@ def text_graph(onnxpress, tmp_path):
 
     def make(model, *options):
         path = tmp_path / f"tokenizer_{next(numbers)}.onnx"
-        onnxpress("text-io", "--tokenizer", model, "-o", path, "--text-io", "bytes", "--quick", *options)
+        onnxpress(
+            "text-io", "--tokenizer", model, "-o", path, "--text-io", "bytes", "--quick", *options
+        )
         return TextGraph(path)
 
     return make

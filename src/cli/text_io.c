@@ -8,6 +8,7 @@ static const option options[] = {
     {"task", 0, "NAME", "The task (default: read from config.json)"},
     {"max-length", 0, "N", "The most tokens in a row"},
     {"overlap", 0, "N", "Without IN.onnx: give windows that share N tokens"},
+    {"fix", 0, "sequence_length=N", "Without IN.onnx: cut and pad every row to N"},
     {"external-data", 0, NULL, "Put weights in <file>.onnx_data"},
     {"quick", 0, NULL, "Never run the model; needs no ONNX Runtime"},
     {"no-verify", 0, NULL, "Do not verify the result"},
@@ -28,6 +29,7 @@ static int run(const arguments *args)
     oxp_convert_options o;
     oxp_convert_options_init(&o, sizeof o);
     o.task = option_text(args, "task");
+    o.fix = option_list(args, "fix");
     o.tokenizer = option_text(args, "tokenizer");
     if (!text_io_read_options(args, &o) || !verification_read_options(args, &o) ||
         !option_int(args, "max-length", 1, INT_MAX, &o.max_length) ||

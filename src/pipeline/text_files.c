@@ -71,6 +71,10 @@ static void verify(text_job *job, const staging *place, graph_file *f)
         text_verify_answers(job, f, &problem);
         f->reason = reason_for(job->c, &problem);
     }
+    if (!f->reason && f->text.different > 0)
+        conversion_note(job->c,
+                        "%zu of %s's %zu answers change in a batch, where its rounding differs",
+                        f->text.different, f->name, f->text.answers);
     f->verdict = f->reason ? REJECTED : VERIFIED;
 }
 

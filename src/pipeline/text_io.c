@@ -21,6 +21,11 @@
 #include "tasks/sentence_modules.h"
 #include "textio/caller.h"
 
+static size_t fixed_length(const conversion *c)
+{
+    return (size_t)signature_fixed_size(&c->signature, "sequence_length");
+}
+
 static bool check_settings(conversion *c)
 {
     const convert_settings *s = &c->settings;
@@ -28,10 +33,19 @@ static bool check_settings(conversion *c)
         return false;
     if (!s->model && !s->tokenizer)
         return fail(c->err, ERROR_USAGE, "text-io needs IN.onnx, or --tokenizer MODEL, or both");
-    if (!s->model && s->task)
+    if (!s->model && (s->task || s->no_answer))
         return fail(c->err, ERROR_USAGE, "a task needs a model\nGive its file as IN.onnx.");
-    if (s->overlap >= 0 && (s->model || s->max_length == 0))
+    if (s->overlap >= 0 && (s->model || (s->max_length == 0 && !s->fixed)))
         return fail(c->err, ERROR_USAGE, "--overlap is for a tokenizer alone, with --max-length");
+    if (s->inputs || s->outputs || s->renamings)
+        return fail(c->err, ERROR_USAGE, "a file that takes text has its own inputs and outputs");
+    if (!signature_parse(&c->signature, c->memory, NULL, NULL, NULL, s->fixed, c->err))
+        return false;
+    if (s->fixed &&
+        (s->model || s->max_length > 0 || c->signature.fixed.count > 1 || fixed_length(c) == 0))
+        return fail(
+            c->err, ERROR_USAGE,
+            "--fix is for the sequence_length of a tokenizer alone, instead of --max-length");
     if (workload_names_arrays(s->data))
         return fail(c->err, ERROR_USAGE, "a file that takes text is verified on texts, not on %s",
                     s->data);
@@ -43,7 +57,7 @@ static bool start_alone(text_job *job, conversion *c)
 {
     const convert_settings *s = &c->settings;
     const tokenizer *t = load_tokenizer(c->memory, s->tokenizer, &s->listener, c->err);
-    framing frame = {s->max_length, false, s->overlap >= 0,
+    framing frame = {s->fixed ? fixed_length(c) : s->max_length, s->fixed != NULL, s->overlap >= 0,
                      s->overlap > 0 ? (size_t)s->overlap : 0};
     return text_job_start(job, c, t, frame) && text_job_describe(job, &(text_model){NULL, t});
 }

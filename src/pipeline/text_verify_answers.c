@@ -11,7 +11,8 @@
 static const double float_tolerance = 0.002;
 static const double rounding_tolerance = 0.1;
 
-/* Ties, and a rounding graph's strays, must be rare: a fault could pass for either. */
+/* Strays are near ties, and the answers that a batch changes in a graph that rounds. They must be
+ * rare, since a fault could pass for either. */
 enum { ONE_IN = 4, LONGEST_IN_BATCH = 1500 /* bytes */ };
 
 typedef enum likeness { SAME, NEAR_TIE, DIFFERENT } likeness;
@@ -28,7 +29,9 @@ typedef struct judge {
     arena memory;
     error *problem;
     ARRAY(expectation) expected;
-    const text_input *first_stray;
+    bool rounds;
+    const text_input *stray; /* one of them, to name; the inexcusable one, if any is */
+    bool inexcusable;
 } judge;
 
 static bool keeps_floats(graph *g, void *context)
@@ -223,8 +226,9 @@ static bool try_batch(judge *j, const text_model *m, const expectation *const *s
         check->answers++;
         check->near_ties += found == NEAR_TIE;
         check->different += found == DIFFERENT;
-        if (found == DIFFERENT ? check->different == 1 : found == NEAR_TIE && !j->first_stray)
-            j->first_stray = &some[i]->input;
+        if (found != SAME && !j->inexcusable)
+            j->stray = &some[i]->input;
+        j->inexcusable |= found == DIFFERENT && !(j->rounds && count > 1);
     }
     return true;
 }
@@ -266,14 +270,14 @@ void text_verify_answers(const text_job *job, graph_file *f, error *problem)
 {
     judge j = {job, f, .problem = problem};
     text_check *check = &f->text;
-    bool rounds = !graph_visit(f->inner->output.model->graph, keeps_floats, NULL);
-    check->tolerance = rounds ? rounding_tolerance : float_tolerance;
+    j.rounds = !graph_visit(f->inner->output.model->graph, keeps_floats, NULL);
+    check->tolerance = j.rounds ? rounding_tolerance : float_tolerance;
     if (ask_inner_file(&j) && ask_text_file(&j)) {
         size_t strays = check->near_ties + check->different;
-        if (strays * ONE_IN > check->answers || (check->different > 0 && !rounds))
+        if (strays * ONE_IN > check->answers || j.inexcusable)
             error_set(problem, ERROR_VERIFICATION,
                       "%zu of its %zu answers differ from those decoded from %s, as for %s", strays,
-                      check->answers, f->inner->name, text_sample_name(job, j.first_stray));
+                      check->answers, f->inner->name, text_sample_name(job, j.stray));
     }
     arena_free(&j.memory);
 }

@@ -93,7 +93,9 @@ bool text_file_run(const session *s, arena *memory, const text_input *inputs, si
 
 static bool check_text(text_span text, const char *name, error *err)
 {
-    size_t valid = text.bytes ? utf8_valid_length(text.bytes, text.length) : 0;
+    if (!text.bytes)
+        return true;
+    size_t valid = utf8_valid_length(text.bytes, text.length);
     return valid == text.length ||
            fail(err, ERROR_INPUT, "%s is not UTF-8: it has the byte 0x%02X at offset %zu", name,
                 (unsigned char)text.bytes[valid], valid);

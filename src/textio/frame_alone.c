@@ -22,7 +22,8 @@ model *tokenizer_model(arena *memory, const tokenizer *t, text_flavour flavour, 
     text_ports ports = build_text_ports(&b, flavour, 0);
     graph_rows rows = build_rows(&b, t, &ports, frame);
     dim count = dim_symbol(frame.windows ? "windows" : "batch_size");
-    shape dims = {2, {count, dim_symbol("sequence_length")}};
+    dim length = frame.padded ? dim_number((int64_t)frame.length) : dim_symbol("sequence_length");
+    shape dims = {2, {count, length}};
     add_output(&b, "input_ids", rows.ids, dims);
     add_output(&b, "attention_mask", rows.mask, dims);
     add_output(&b, "token_type_ids", rows.types, dims);

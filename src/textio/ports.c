@@ -9,7 +9,6 @@ static shape batch_shape(int parts)
     return (shape){2, {dim_symbol("batch_size"), parts ? dim_number(parts) : dim_symbol("parts")}};
 }
 
-/* Where and Less, since ONNX Runtime's Min, Max and Clip misjudge some numbers beyond 32 bits. */
 static value *clamp_lengths(builder *b, value *lengths, value *most)
 {
     value *zero = build_int(b, 0);
