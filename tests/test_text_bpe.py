@@ -93,7 +93,18 @@ def test_modernbert(graph_of, learned):
     graph = graph_of(reference)
     snippets = (*SNIPPETS, " " * 13, "e\u0301|", "\u0323", "\u0302", "\u1100\u1161", "\u11a8")
     graph.check(reference, random_rows(1000, 1, snippets))
-    graph.check(reference, [("",), ("plain é",), ("\u0301",), ("e" + "\u0301\u0323" * 500,)], 1)
+    graph.check(
+        reference,
+        [
+            ("",),
+            ("plain é",),
+            ("\u212b",),
+            ("\u1100\u1161",),
+            ("\u0301",),
+            ("e" + "\u0301\u0323" * 500,),
+        ],
+        1,
+    )
     parted = (unicodedata.normalize("NFD", chr(code)) for code in CODE_POINTS)
     composites = [parts for parts in parted if len(parts) > 1]
     graph.check(reference, [("".join(composites[i::50]),) for i in range(0, 50, 3)])
