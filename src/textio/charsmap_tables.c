@@ -4,7 +4,7 @@
 
 #include "base/utf8.h"
 
-/* In all replacements. Those of SentencePiece have about 10,000. */
+/* In all replacements. Those of SentencePiece have under 8,000. */
 enum { MOST_CODES = 1 << 22 };
 
 static bool same_kind(letter l, uint32_t kind, letter other, uint32_t other_kind)
