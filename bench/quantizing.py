@@ -63,7 +63,9 @@ def write_deep(path: Path, count: int) -> None:
 def race(program: Path, source: Path, scratch: Path, with_peer: bool) -> dict[str, cost.Cost]:
     output = scratch / "out"
     routes: dict[str, list[cost.Command]] = {
-        precision: [[program, "quantize", source, "-o", output / "q.onnx", "--quick", "-p", precision]]
+        precision: [
+            [program, "quantize", source, "-o", output / "q.onnx", "--quick", "-p", precision]
+        ]
         for precision in ("int8", "fp16", "int4")
     }
     if with_peer:

@@ -182,6 +182,26 @@ def test_static_for_traced_models(quantize, name):
     assert graphs.operators(result)["QuantizeLinear"] > 4
 
 
+def test_weights_that_the_optimiser_made_are_calibrated(quantize, tmp_path):
+    """They come after all the values that it removed."""
+    idle = "".join(f"h{i + 1} = Identity(h{i})\n" for i in range(99))
+    body = f"h0 = Relu(x)\n {idle} t = Transpose(w)\n y = MatMul(h99, t)"
+    source = foreign.layers(tmp_path, body, w=matrix(WIDTH, WIDTH))
+    _, entry = quantize(source, {"x": numbers(99, WIDTH)})
+    assert 0 < entry["layers"][0]["error_percent"] < 2
+
+
+def test_real_arrays_are_held_out_in_place_of_seeded_ones(onnxpress, tmp_path):
+    source = foreign.layers(tmp_path, "y = MatMul(x, w)", w=matrix(WIDTH, WIDTH))
+    (tmp_path / "real").mkdir()
+    for i in range(8):
+        np.savez(tmp_path / f"real/{i}.npz", x=np.abs(numbers(20, WIDTH, seed=i)) / 50)
+    words = ("-o", tmp_path / "q.onnx", "-p", "static", "--calibration", tmp_path / "real")
+    entry = json.loads(onnxpress("quantize", source, *words, "--json").stdout)["files"][0]
+    assert (entry["verification"]["samples"], entry["calibration"]["samples"]) == (3, 5)
+    assert not entry["verification"]["synthetic"]
+
+
 def test_ranges_from_synthetic_inputs_come_with_a_warning(onnxpress, tmp_path):
     source = foreign.layers(tmp_path, "y = MatMul(x, w)", w=matrix(WIDTH, WIDTH))
     said = onnxpress("quantize", source, "-o", tmp_path / "q.onnx", "-p", "static").stderr

@@ -118,7 +118,7 @@ void *notes_put(builder *b, value_notes *notes, const value *v, void *note, size
 {
     arena *memory = b->model->memory;
     if (v->id >= notes->capacity) {
-        value_notes larger = {.capacity = 2 * b->model->value_count};
+        value_notes larger = {.capacity = 2 * v->graph->model->value_count};
         larger.items = arena_new(memory, void *, larger.capacity);
         if (larger.items && notes->capacity > 0)
             memcpy(larger.items, notes->items, notes->capacity * sizeof(void *));

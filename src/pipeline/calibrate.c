@@ -22,13 +22,27 @@ bool calibration_is_wanted(const conversion *c)
     return wishes_of(c).peaks || wishes_of(c).channels;
 }
 
+/* Real samples judge better than seeded ones, which may also lie outside calibrated ranges. */
+static bool hold_some_out(conversion *c)
+{
+    enum { MOST = 64 };
+    bool has_ranges = false;
+    for (const graph_file *f = c->files; f < c->files + c->file_count; f++)
+        has_ranges |= precision_uses_histograms(f->precision);
+    size_t count = c->calibration.count;
+    if (!c->workload.synthetic || (count < 2 && !has_ranges))
+        return true;
+    return workload_spread(c->memory, &c->calibration, min_size(count / 4 + 1, MOST), &c->workload,
+                           c->err);
+}
+
 static bool take_users_samples(conversion *c, sample_opener *open)
 {
     const char *path = c->settings.calibration;
     overlap found = OVERLAP_NONE;
     if (!open(c, path, &c->calibration, c->err) ||
-        (c->settings.verify &&
-         !workloads_part(c->memory, &c->calibration, &c->workload, &found, c->err)))
+        (c->settings.verify && !(hold_some_out(c) && workloads_part(c->memory, &c->calibration,
+                                                                    &c->workload, &found, c->err))))
         return false;
     if (found == OVERLAP_DROPPED)
         conversion_note(c, "some samples of %s also verify, so only the other %zu calibrate", path,

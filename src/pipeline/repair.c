@@ -1,6 +1,7 @@
 #include "pipeline/repair.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "measure/fitting.h"
 #include "measure/probe.h"
@@ -26,7 +27,8 @@ static bool measure(search *s, probe_samples samples, probe_reading *reading)
     conversion *c = s->conversion;
     return progress_report(&c->settings.listener, PROGRESS_CALIBRATE, s->file->name, s->done,
                            s->total, c->err) &&
-           probe_measure(&s->probe, samples, verify_slack(c), reading);
+           probe_measure(&s->probe, samples, verify_slack(c, s->file, c->settings.calibration),
+                         reading);
 }
 
 static bool rank_layers(search *s, const workload *w)
@@ -53,12 +55,18 @@ static bool rank_layers(search *s, const workload *w)
            fail_memory(c->err);
 }
 
+static int rung_after(const repair_state *r, size_t count, size_t layer_number)
+{
+    int rung = 0;
+    for (const climb *step = r->steps.items; step != r->steps.items + count; step++)
+        rung = step->layer == layer_number && step->rung > rung ? step->rung : rung;
+    return rung;
+}
+
 static bool try_steps(search *s, size_t count, probe_reading *reading)
 {
     for (size_t i = 0; i < s->probe.layers; i++)
-        s->probe.rungs[i] = 0;
-    for (size_t i = 0; i < count; i++)
-        s->probe.rungs[s->state->steps.items[i].layer] = s->state->steps.items[i].rung;
+        s->probe.rungs[i] = rung_after(s->state, count, i);
     bool ok = measure(s, s->samples, reading);
     s->done += s->samples.workload->count;
     return ok;
@@ -66,7 +74,8 @@ static bool try_steps(search *s, size_t count, probe_reading *reading)
 
 static bool meets(const search *s, probe_reading reading, double most_error)
 {
-    return reading.error <= most_error && !(100 * reading.agreement < s->file->min_agreement);
+    double demanded = s->file->min_agreement - verify_leeway(s->samples.workload);
+    return reading.error <= most_error && !(100 * reading.agreement < demanded);
 }
 
 /* A file that was rejected must get better than it was, whatever these samples say of it. */
@@ -78,34 +87,54 @@ static bool choose_aim(search *s, double *most_error)
         return true;
     if (!try_steps(s, s->state->taken, &before))
         return false;
-    *most_error = fmin(*most_error, (s->state->attempts == 0 ? 0.8 : 0.6) * before.error);
+    *most_error = fmin(*most_error, (isnan(s->state->error_before) ? 0.8 : 0.6) * before.error);
     return true;
 }
 
-/* The fewest steps that reach the aim, by bisection. If none do, all of them, unless those miss the
- * limit itself. `*count` is left alone if there is no hope. */
-static bool find_steps(search *s, size_t *count)
+/* Lowers `*count` to the fewest steps, from `low` on, that reach the aim. */
+static bool bisect(search *s, double most_error, size_t low, size_t *count)
 {
-    double most_error = 0;
-    probe_reading reading;
-    size_t low = s->state->taken + (s->file->verdict == REJECTED);
-    size_t high = s->state->steps.count;
-    if (low > high || !choose_aim(s, &most_error) || !try_steps(s, high, &reading))
-        return !failed(s->conversion->err);
-    if (100 * reading.error > s->file->max_error / aim_below_limit)
-        return true;
-    low = meets(s, reading, most_error) ? low : high;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
+    while (low < *count) {
+        size_t middle = low + (*count - low) / 2;
+        probe_reading reading;
         if (!try_steps(s, middle, &reading))
             return false;
         if (meets(s, reading, most_error))
-            high = middle;
+            *count = middle;
         else
             low = middle + 1;
     }
-    *count = high;
     return true;
+}
+
+/* The step that reached the aim may be a large one, such as a table, that makes others needless. */
+static bool drop_needless(search *s, double most_error, size_t *count)
+{
+    size_t first = s->state->taken;
+    if (*count < first + 2)
+        return true;
+    climb *steps = s->state->steps.items;
+    climb last = steps[*count - 1];
+    memmove(steps + first + 1, steps + first, (*count - 1 - first) * sizeof *steps);
+    steps[first] = last;
+    return bisect(s, most_error, first + 1, count);
+}
+
+/* The fewest steps that reach the aim. If none do, all of them, unless those clearly miss the limit
+ * itself: `*count` is then left alone. */
+static bool find_steps(search *s, size_t *count)
+{
+    double most_error = 0;
+    probe_reading best;
+    size_t low = s->state->taken + (s->file->verdict == REJECTED);
+    size_t all = s->state->steps.count;
+    if (low > all || !choose_aim(s, &most_error) || !try_steps(s, all, &best))
+        return !failed(s->conversion->err);
+    if (100 * best.error > s->file->max_error / aim_below_limit)
+        return true;
+    *count = all;
+    return !meets(s, best, most_error) ||
+           (bisect(s, most_error, low, count) && drop_needless(s, most_error, count));
 }
 
 static void count_measurements(search *s, const workload *handful, const workload *all)
@@ -115,7 +144,7 @@ static void count_measurements(search *s, const workload *handful, const workloa
         for (int rung = 1; ladder_format(&r->layers.items[i], rung); rung++)
             s->total += handful->count;
     }
-    s->total += all->count * (3 + (size_t)log2(2.0 * (double)r->layers.count));
+    s->total += all->count * (3 + 2 * (size_t)log2(2.0 * (double)r->layers.count));
 }
 
 static bool run_search(search *s, const char *path, size_t *count)
@@ -154,10 +183,11 @@ static model *derive_probe(conversion *c, graph_file *f)
 static bool take_steps(conversion *c, graph_file *f, size_t count)
 {
     repair_state *r = &f->repair;
-    for (; r->taken < count; r->taken++) {
-        climb step = r->steps.items[r->taken];
-        const layer *l = &r->layers.items[step.layer];
-        if (!plan_set_format(&f->plan, c->memory, l->key, ladder_format(l, step.rung), c->err))
+    r->taken = count;
+    for (size_t i = 0; i < r->layers.count; i++) {
+        const layer *l = &r->layers.items[i];
+        const struct weight_format *format = ladder_format(l, rung_after(r, count, i));
+        if (!plan_set_format(&f->plan, c->memory, l->key, format, c->err))
             return false;
     }
     return true;

@@ -31,11 +31,18 @@ bool verify_find_runtime(conversion *c)
     return true;
 }
 
-/* The default looks for a collapse. On texts from outside its domain a model can be in doubt
- * throughout, and then any rounding flips answers. A user's own demand is taken strictly. */
-float verify_slack(const conversion *c)
+/* On texts from outside its domain a model can be in doubt throughout, and then any rounding flips
+ * answers. The default demand only looks for a collapse, and `auto` would spend bits on coin
+ * tosses. Otherwise a user's own demand is taken strictly. */
+float verify_slack(const conversion *c, const graph_file *f, const char *users_samples)
 {
-    return c->settings.min_agreement < 0 ? near_tie : 0;
+    bool forgives = c->settings.min_agreement < 0 || (f->precision->is_auto && !users_samples);
+    return forgives ? near_tie : 0;
+}
+
+double verify_leeway(const workload *w)
+{
+    return w->text.task == &task_feature_extraction ? 0 : 50 / (double)w->count;
 }
 
 /* Keeps the first reason. */
@@ -94,15 +101,19 @@ static void compare_with_reference(conversion *c, graph_file *f)
     if (f->error > f->max_error)
         reject(c, f, "its outputs differ from fp32's by %.3g%%, and at most %g%% is allowed",
                f->error, f->max_error);
-    if ((verify_slack(c) > 0 ? f->agreement_but_for_ties : f->agreement) < f->min_agreement)
+    double judged =
+        verify_slack(c, f, c->settings.data) > 0 ? f->agreement_but_for_ties : f->agreement;
+    if (f->precision->is_auto && !c->settings.data)
+        judged += verify_leeway(&c->workload);
+    if (judged < f->min_agreement)
         reject(c, f, "its answers agree with fp32's to %.4g%%, and at least %g%% is demanded",
                f->agreement, f->min_agreement);
     else if (f->verdict != REJECTED && f->agreement < f->min_agreement)
-        conversion_note(
-            c,
-            "only %.3g%% of %s's answers equal fp32's, but most others are near ties in fp32 too; "
-            "--data checks it on your own texts",
-            f->agreement, f->name);
+        conversion_note(c,
+                        "only %.3g%% of %s's answers equal fp32's, but others are near ties in "
+                        "fp32 too, or too few to tell; "
+                        "--data checks it on your own texts",
+                        f->agreement, f->name);
 }
 
 static void judge(conversion *c, graph_file *f)

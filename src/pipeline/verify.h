@@ -5,8 +5,13 @@
 
 bool verify_find_runtime(conversion *c);
 
-/* How near a tie the agreement that is demanded forgives; see a task's `agreement`. */
-float verify_slack(const conversion *c);
+/* How near a tie the agreement that is demanded forgives; see a task's `agreement`. `users_samples`
+ * is NULL for built-in ones. */
+float verify_slack(const conversion *c, const graph_file *f, const char *users_samples);
+
+/* Half a sample's share of the agreement, in percent. A file that meets 99% exactly changes one of
+ * 64 answers about half of the time, so where samples only guide, the nearest count will do. */
+double verify_leeway(const workload *w);
 
 /* Runs the user's own file as the reference, and gives whether it loads. That it cannot be run is
  * no failure, unless the samples are the user's too. */
