@@ -25,6 +25,8 @@ if(OXP_SANITIZE)
   add_compile_definitions(OXP_SANITIZED)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
+  # Instrumented code takes twice as long to compile at higher levels, and runs hardly faster.
+  set(CMAKE_C_FLAGS_RELEASE "-O1 -DNDEBUG")
   add_link_options(-fsanitize=address,undefined)
   # ASan follows ONNX Runtime's C++ exceptions only if the C++ library is there from the start.
   if(CMAKE_SYSTEM_NAME STREQUAL "Linux")

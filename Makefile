@@ -2,6 +2,8 @@
 
 CMAKE_FLAGS ?=
 PYTEST_FLAGS ?=
+# How many cases of each test run under the sanitizers; 0 for all.
+SANITIZED_CASES ?= 3
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 # Looked up when used, since scripts/setup.sh may have installed them a moment before.
@@ -52,6 +54,7 @@ sanitize:
 	$(call BUILD,build-asan)
 	$(call CTEST,build-asan)
 	ONNXPRESS=build-asan/onnxpress ONNXPRESS_OTHER="$(CURDIR)/build/onnxpress" \
+		ONNXPRESS_CASES=$(SANITIZED_CASES) \
 		.venv/bin/python -m pytest -q -n $(JOBS) --dist loadfile $(PYTEST_FLAGS)
 
 lint:

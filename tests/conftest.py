@@ -1,5 +1,6 @@
 """Fixtures for the tests that drive the program."""
 
+import collections
 import ctypes
 import functools
 import importlib.util
@@ -137,3 +138,19 @@ def converted(onnxpress, checkpoint, tmp_path_factory):
         return folder
 
     return convert
+
+
+def pytest_collection_modifyitems(config, items):
+    """With ONNXPRESS_CASES=N, a test runs for N of its cases at most, evenly spread. Sanitizers
+    make the whole suite too slow, and cases differ more in numbers than in the code they reach."""
+    most = int(os.environ.get("ONNXPRESS_CASES") or 0)
+    by_test = collections.defaultdict(list)
+    for item in items:
+        by_test[item.path, item.originalname].append(item)
+    dropped = set()
+    for cases in by_test.values():
+        if 0 < most < len(cases) and not cases[0].get_closest_marker("every_case"):
+            kept = {cases[(2 * i + 1) * len(cases) // (2 * most)] for i in range(most)}
+            dropped |= set(cases) - kept
+    config.hook.pytest_deselected(items=list(dropped))
+    items[:] = [item for item in items if item not in dropped]

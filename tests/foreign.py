@@ -24,8 +24,8 @@ def write(folder, text, opset=17, **constants):
     """`text` is a graph without its name. Python's floats become float32."""
     imports = f'["" : {opset}, "com.microsoft" : 1, "com.example" : 1]'
     model = onnx.parser.parse_model(f"<ir_version: 8, opset_import: {imports}> graph {text}")
-    for name, array in constants.items():
-        array = np.float32(array) if isinstance(array, float) else np.asarray(array)
+    for name, given in constants.items():
+        array = np.float32(given) if isinstance(given, float) else np.asarray(given)
         model.graph.initializer.append(onnx.numpy_helper.from_array(array, name))
     onnx.save(model, folder / "model.onnx")
     return folder / "model.onnx"
@@ -64,7 +64,9 @@ def distance(actual, expected):
     """The largest relative error among the outputs."""
     assert list(actual) == list(expected)
     assert all(actual[name].shape == array.shape for name, array in expected.items())
-    gaps = (np.linalg.norm(actual[k] - v.astype(float)) / np.linalg.norm(v) for k, v in expected.items())
+    gaps = (
+        np.linalg.norm(actual[k] - v.astype(float)) / np.linalg.norm(v) for k, v in expected.items()
+    )
     return np.max(list(gaps))  # Unlike max, this passes on a NaN.
 
 

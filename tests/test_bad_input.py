@@ -12,6 +12,8 @@ import pytest
 import graphs
 import tiny
 
+pytestmark = pytest.mark.every_case
+
 NAME = "bert-text-classification"
 LFS_POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 267832558\n"
 

@@ -135,6 +135,7 @@ def test_bytes_do_not_depend_on_threads(converted, threads):
     assert graph_bytes(converted(name, "--threads", str(threads))) == graph_bytes(converted(name))
 
 
+@pytest.mark.every_case
 @pytest.mark.skipif("ONNXPRESS_OTHER" not in os.environ, reason="ONNXPRESS_OTHER is not set")
 @pytest.mark.parametrize("name", tiny.CASES)
 def test_both_compilers_write_the_same_bytes(converted, checkpoint, tmp_path, name):

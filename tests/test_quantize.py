@@ -90,7 +90,8 @@ def test_integer_convolution_when_asked_for_treats_samples_apart(quantize, tmp_p
 
 @pytest.mark.parametrize("precision", ["int8", "int16", "int4", "fp16"])
 @pytest.mark.parametrize(
-    "decoder", ["t = Transpose<perm=[1,0]>(table)\n y = MatMul(h, t)", "y = Gemm<transB=1>(h, table)"]
+    "decoder",
+    ["t = Transpose<perm=[1,0]>(table)\n y = MatMul(h, t)", "y = Gemm<transB=1>(h, table)"],
 )
 def test_a_tied_table_is_stored_once(quantize, tmp_path, decoder, precision):
     text = f"(int64[n] ids) => (float[n, 90] y) {{ h = Gather(table, ids)\n {decoder} }}"
@@ -153,7 +154,9 @@ def test_padding_is_skipped_only_when_asked(quantize, onnxpress, tmp_path):
     result, _ = quantize(source, "--padding", "skip", "-p", "int16")
     assert "NonZero" in graphs.operators(result)
     real = inputs["attention_mask"] != 0
-    ours, theirs = ({k: v[real] for k, v in graphs.run(f, inputs).items()} for f in (result, source))
+    ours, theirs = (
+        {k: v[real] for k, v in graphs.run(f, inputs).items()} for f in (result, source)
+    )
     assert foreign.distance(ours, theirs) < 3e-4
     audio = foreign.traced("wav2vec2")[0]
     refusal = onnxpress("quantize", audio, "-o", result, "--padding", "skip", status=2)
@@ -214,7 +217,11 @@ def test_a_weight_that_is_not_finite_is_named(onnxpress, tmp_path):
 
 @pytest.mark.parametrize(
     ("words", "said"),
-    [((), "-o OUT.onnx"), (("-o", "."), "folder"), (("-o", "q", "-p", "int8,int4"), "one precision")],
+    [
+        ((), "-o OUT.onnx"),
+        (("-o", "."), "folder"),
+        (("-o", "q", "-p", "int8,int4"), "one precision"),
+    ],
 )
 def test_wrong_usage(onnxpress, tmp_path, words, said):
     source = foreign.traced("bert")[0]

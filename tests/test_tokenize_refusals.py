@@ -11,6 +11,8 @@ from tokenizer_checks import (
     lines,
 )
 
+pytestmark = pytest.mark.every_case
+
 folder, tokenize, saved = checks.folder, checks.tokenize, checks.saved
 
 

@@ -65,7 +65,9 @@ def test_the_table(onnxpress, checkpoint, tmp_path):
     assert lines[0] == f"bert · text-classification · {parameters / 1000:.1f} k parameters"
     assert re.fullmatch(r"file +size +same answers +error +per text", lines[2])
     assert re.fullmatch(r"onnx/model.onnx +[\d.]+ kB +[\d.]+ ms", lines[3])
-    figures = r"[\d.]+ kB +−\d+% +\d+ of 64 +[\d.]+ % +[\d.]+ ms +([\d.]+× faster|[\d.]+× slower|as fast)"
+    figures = (
+        r"[\d.]+ kB +−\d+% +\d+ of 64 +[\d.]+ % +[\d.]+ ms +([\d.]+× faster|[\d.]+× slower|as fast)"
+    )
     assert re.fullmatch(rf"onnx/model_int8.onnx +{figures}", lines[4])
     assert result.stderr == ""
 
