@@ -105,7 +105,8 @@ def row(figure: str, plain: str, added: Sequence[float], form: str, bar: float) 
 
 def time_texts(files: Files, texts: Sequence[str], laps: int) -> list[tuple[float, float]]:
     plain = load(files.plain)
-    run_plain = partial(plain.run, None, plain_feed(plain, files.tokenizer.encode(*texts)))
+    encoding = files.tokenizer.encode(texts[0], texts[1] if len(texts) > 1 else None)
+    run_plain = partial(plain.run, None, plain_feed(plain, encoding))
     return [
         race(laps, run_plain, partial(load(path).run, None, text_feed(flavour, texts)))
         for flavour, path in files.text.items()
