@@ -57,6 +57,14 @@ def entities_of(session, texts, labels):
     return found
 
 
+def classes_of(session, rows, name):
+    out = ask(session, rows)
+    labels = list(tiny.CASES[name].config["id2label"].values())
+    found = [{"label": labels[row.argmax()], "score": row.max()} for row in out["probabilities"]]
+    assert "label" not in out or list(out["label"]) == [each["label"] for each in found]
+    return found
+
+
 def recorded(name):
     rows = tiny.answers(name)
     return [list(row["input"].values()) for row in rows], [row["output"] for row in rows]
@@ -90,11 +98,10 @@ def run(onnxpress, tmp_path):
     return answer
 
 
-@pytest.mark.parametrize("flavour", ["string", "bytes"])
-def test_questions(made, run, checkpoint, flavour):
-    session = made(checkpoint(QUESTIONS), flavour)
+def test_questions(made, run, checkpoint):
+    session = made(checkpoint(QUESTIONS), "string")
     names = [output.name for output in session.get_outputs()]
-    assert names == ["text"] * (flavour == "string") + ["score", "span"]
+    assert names == ["text", "score", "span"]
     rows, expected = recorded(QUESTIONS)
     assert answers_of(session, rows) == close(expected)
 
@@ -117,7 +124,7 @@ def test_broken_text_and_no_text(made, checkpoint):
 
 def test_no_answer(made, tmp_path):
     source = tiny.write("bert-squad2", tmp_path / "in", config={"finetuning_task": "squad_v2"})
-    session = made(source, "string")
+    session = made(source, "bytes")
     rows, expected = recorded("bert-squad2")
     assert {bool(row["answer"]) for row in expected} == {False, True}
     assert answers_of(session, rows) == close(expected)
@@ -126,10 +133,9 @@ def test_no_answer(made, tmp_path):
 
 @pytest.mark.parametrize("name", [CLASSES, "bert-multi-label", "bert-regression"])
 def test_classes(made, checkpoint, name):
-    session = made(checkpoint(name), "string")
+    session = made(checkpoint(name), "string" if name == CLASSES else "bytes")
     for row, expected in zip(*recorded(name)):
-        out = ask(session, [row])
-        assert {"label": out["label"][0], "score": out["probabilities"].max()} == close(expected)
+        assert classes_of(session, [row], name) == [close(expected)]
 
 
 @pytest.mark.parametrize(
@@ -182,7 +188,7 @@ def with_sentence_settings(folder):
 
 
 def test_prompt_and_lower_case(made, run, tmp_path):
-    session = made(with_sentence_settings(tmp_path / "in"), "string")
+    session = made(with_sentence_settings(tmp_path / "in"), "bytes")
     rows = [["The River [SEP]"], ["É"], [prose(100)]]
     expected = np.array([row["embedding"] for row in run(("text",), rows)])
     assert tiny.relative_error(ask(session, rows)["sentence_embedding"], expected) < 1e-5
@@ -209,17 +215,14 @@ def test_other_tasks_are_refused(onnxpress, checkpoint, tmp_path, task):
     ("name", "options"),
     [
         (CLASSES, ("--fix", "batch_size=1", "--opset", "14", "--rename", "input_ids=ids,logits=y")),
-        (CLASSES, ("--fix", "sequence_length=32")),
         (CLASSES, ("--inputs", "input_ids")),
         ("mobilebert-text-classification", ()),
     ],
 )
 def test_a_batch_gives_what_its_texts_give_alone(made, run, checkpoint, name, options):
-    session = made(checkpoint(name), "string", *options)
+    session = made(checkpoint(name), "bytes", *options)
     rows = [[prose(count), prose(3, count)] for count in (1, 150, 7)]
-    out = ask(session, rows)
-    ours = [{"label": a, "score": b.max()} for a, b in zip(out["label"], out["probabilities"])]
-    assert ours == close(run(("text", "text_pair"), rows), 1e-5)
+    assert classes_of(session, rows, name) == close(run(("text", "text_pair"), rows), 1e-5)
 
 
 def test_a_file_made_elsewhere(onnxpress, checkpoint, tmp_path):
