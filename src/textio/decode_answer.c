@@ -103,9 +103,9 @@ static spans best_spans(builder *b, spans all, value *owners, value *batch)
 {
     value *highest = decoder_by_group(b, "max", all.score, owners, batch, build_float(b, 0));
     value *loses = op_binary(b, "Less", all.score, vec_take(b, highest, owners));
-    value *count = vec_count(b, owners);
-    value *places = vec_where(b, loses, count, vec_places(b, owners));
-    value *chosen = decoder_by_group(b, "min", places, owners, batch, count);
+    value *beyond = vec_count(b, owners);
+    value *places = vec_where(b, loses, beyond, vec_places(b, owners));
+    value *chosen = decoder_by_group(b, "min", places, owners, batch, beyond);
     value **fields[] = {&all.from, &all.to, &all.score};
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         *fields[i] = vec_take(b, *fields[i], chosen);
