@@ -39,11 +39,10 @@ static bool take_option(arguments *args, char ***next, char **end)
     const command *c = args->command;
     const char *word = *(*next)++;
     given_option given = {0};
-    const option *const tables[] = {
-        c->options,           c->shared_options[0], c->shared_options[1], c->shared_options[2],
-        c->shared_options[3], c->shared_options[4], common_options};
-    for (size_t i = 0; !given.option && i < sizeof tables / sizeof(const option *); i++)
-        given.option = match(tables[i], word, &given.values[0]);
+    given.option = match(c->options, word, &given.values[0]);
+    for (size_t i = 0; !given.option && i <= MOST_SHARED; i++)
+        given.option =
+            match(i < MOST_SHARED ? c->shared_options[i] : common_options, word, &given.values[0]);
     if (!given.option)
         return usage_error(c, "%s has no option %s", c->name, word);
     const char *values = given.option->values;
