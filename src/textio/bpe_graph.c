@@ -2,7 +2,6 @@
 #include <utf8proc.h>
 
 #include "base/checked.h"
-#include "textio/bpe_compose.h"
 #include "textio/bpe_merges.h"
 #include "textio/bpe_words.h"
 #include "tokenizer/bpe.h"
@@ -49,19 +48,6 @@ static const char *find_refused_setting(const tokenizer *t)
         pre_tokenizer_step_action(&steps->items[steps->count - 1]) != SPLIT_BYTE_LEVEL)
         return "BPE whose last pre-tokenizer is not ByteLevel";
     return NULL;
-}
-
-static graph_letters normalize(builder *b, const tokenizer *t, graph_letters text)
-{
-    size_t done = 0;
-    for (size_t i = 0; i < t->normalizer.count; i++) {
-        const normalizer_step *step = &t->normalizer.items[i];
-        if (normalizer_step_action(step) == NORMALIZER_FORM && step->option == FORM_NFC) {
-            text = compose_letters(b, normalize_letters(b, t, text, done, i));
-            done = i + 1;
-        }
-    }
-    return normalize_letters(b, t, text, done, t->normalizer.count);
 }
 
 static int32_t size_of(const void *context, letter l)
@@ -166,7 +152,7 @@ graph_tokens build_bpe_tokens(builder *b, const tokenizer *t, graph_texts texts)
         return (graph_tokens){none, none, none, none, none};
     }
     graph_letters text = match_added(b, t, build_letters(b, texts), false);
-    text = match_added(b, t, normalize(b, t, text), true);
+    text = match_added(b, t, normalize_letters(b, t, text, 0, t->normalizer.count), true);
     size_t last = t->pre_tokenizer.count - 1;
     graph_words words = split_words(b, t, text, 0, last);
     words = split_byte_level(b, &t->pre_tokenizer.items[last], words);

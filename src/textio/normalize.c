@@ -1,6 +1,6 @@
 /* Normalisers as tables. Neighbouring steps share one, up to a decomposition, after which the marks
  * are put in order. */
-#include "textio/bpe_compose.h"
+#include "textio/compose.h"
 #include "textio/letters.h"
 
 static bool run_steps(const void *context, arena *scratch, letters *text)

@@ -1,6 +1,6 @@
 /* The steps are those of tokenizer/forms.c: decompose, put the accents in order, compose, align.
  * They run only if the texts hold a letter that could change. */
-#include "textio/bpe_compose.h"
+#include "textio/compose.h"
 
 #include "textio/bpe_pairs.h"
 
