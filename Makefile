@@ -22,6 +22,9 @@ endif
 BUILD = MAKEFLAGS=--no-print-directory cmake --build $(1) --parallel $(JOBS)
 CTEST = cd $(1) && ctest --output-on-failure --parallel $(JOBS)
 
+# Otherwise the files with fewest tests, which are the slow ones with real models, would start last.
+BY_FILE = --dist loadfile --no-loadscope-reorder
+
 # Clang 14's leak check misreads the thread-local storage of a library that was loaded at run time,
 # and then crashes now and again. It still finds leaks without watching that storage.
 sanitize: export ASAN_OPTIONS := intercept_tls_get_addr=0:$(ASAN_OPTIONS)
@@ -44,7 +47,7 @@ test:
 	cmake -S . -B build -DOXP_TESTS=ON $(CMAKE_FLAGS)
 	$(call BUILD,build)
 	$(call CTEST,build)
-	ONNXPRESS=build/onnxpress .venv/bin/python -m pytest -q -n $(JOBS) --dist loadfile $(PYTEST_FLAGS)
+	ONNXPRESS=build/onnxpress .venv/bin/python -m pytest -q -n $(JOBS) $(BY_FILE) $(PYTEST_FLAGS)
 
 # With Clang, so that the suite meets a second compiler and can compare the two programs' files.
 sanitize:
@@ -55,7 +58,7 @@ sanitize:
 	$(call CTEST,build-asan)
 	ONNXPRESS=build-asan/onnxpress ONNXPRESS_OTHER="$(CURDIR)/build/onnxpress" \
 		ONNXPRESS_CASES=$(SANITIZED_CASES) \
-		.venv/bin/python -m pytest -q -n $(JOBS) --dist loadfile $(PYTEST_FLAGS)
+		.venv/bin/python -m pytest -q -n $(JOBS) $(BY_FILE) $(PYTEST_FLAGS)
 
 lint:
 	scripts/setup.sh lint

@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 
 OK, USAGE, VERIFICATION, CANCELLED = 0, 1, 9, 10
-STEP_WRITE, STEP_VERIFY = 1, 2
+STEP_WRITE, STEP_VERIFY, STEP_CALIBRATE = 1, 2, 5
 
 
 class Error(c.Structure):

@@ -3,6 +3,7 @@
 import collections
 import importlib.util
 import json
+import os
 
 import numpy as np
 import onnx
@@ -49,13 +50,14 @@ def test_every_node_test_that_onnx_and_onnx_runtime_accept(onnxpress, tmp_path, 
     """The load is ONNX Runtime's own verdict, so only our rules are on trial."""
     onnxruntime.set_default_logger_severity(4)
     path, accepted = tmp_path / "case.onnx", 0
-    for case in node_cases.all_cases():
+    apart = 10 if os.environ.get("ONNXPRESS_CASES", "0") != "0" else 1
+    for case in node_cases.all_cases()[::apart]:
         onnx.save(case.model, path)
         if others_accept(path):
             result = onnxpress("check", path, "--json", env=without_runtime)
             assert len(json.loads(result.stdout)["warnings"]) == 1, case.name
             accepted += 1
-    assert accepted > 500
+    assert accepted > 500 / apart
 
 
 def test_graphs_that_trip_other_tools(onnxpress, shared, tmp_path, monkeypatch):

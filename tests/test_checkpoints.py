@@ -165,7 +165,7 @@ def test_an_encoder_in_a_subfolder(onnxpress, check_same, converted, tmp_path, r
     for path in [path for path in source.iterdir() if path.is_file()]:
         path.rename(source / "0_Transformer" / path.name)
     tiny.write_files(source, {"modules.json": modules, **root_files})
-    out = check_same(source, "sentence-mean", options=())
+    out = check_same(source, "sentence-mean", options=("--no-calibrate",))
     text = "the cat " * 50  # Longer than sentence_bert_config.json allows.
     ours, expected = (
         onnxpress("run", f, text, "--json") for f in (out, converted("sentence-mean"))

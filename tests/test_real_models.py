@@ -11,7 +11,7 @@ import tiny
 
 RECORDED = json.loads((tiny.FIXTURES / "real-models.json").read_text())
 SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
-ALBERT = "albert/albert-base-v2"  # Its int8 file is too far from fp32 for the default demands.
+ALBERT = "albert/albert-base-v2"  # It is converted with --quick, to save time.
 
 
 @pytest.fixture
@@ -48,8 +48,16 @@ def test_albert_fills_masks_with_each_shared_weight_stored_once(onnxpress, hub_m
 
 @pytest.mark.parametrize("model", [SST2, "sentence-transformers/all-MiniLM-L6-v2"])
 def test_the_default_demands_reject_one_corrupted_matrix(shared_library, hub_model, out, model):
-    error = library.convert_damaging(
-        shared_library, hub_model(model), out, library.shuffle_one_matrix
-    )
-    assert error.status == library.VERIFICATION
+    """Repair would take a minute to find that it cannot help, so the test stops where it starts."""
+    damaged = []
+
+    def on_progress(progress):
+        name = progress.subject.decode()
+        if progress.step == library.STEP_VERIFY and "int8" in name and not damaged:
+            library.shuffle_one_matrix(out / ".onnxpress-staging" / name)
+            damaged.append(name)
+        return not (damaged and progress.step == library.STEP_CALIBRATE)
+
+    error = library.convert(shared_library, hub_model(model), out, on_progress)
+    assert error.status == library.CANCELLED
     assert not (out / graphs.INT8).exists()
