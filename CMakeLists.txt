@@ -25,8 +25,6 @@ if(OXP_SANITIZE)
   add_compile_definitions(OXP_SANITIZED)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
-  # Instrumented code takes twice as long to compile at higher levels, and runs hardly faster.
-  set(CMAKE_C_FLAGS_RELEASE "-O1 -DNDEBUG")
   add_link_options(-fsanitize=address,undefined)
   # ASan follows ONNX Runtime's C++ exceptions only if the C++ library is there from the start.
   if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
@@ -45,6 +43,10 @@ list(FILTER core_sources EXCLUDE REGEX "/src/cli/[^/]*$")
 add_library(core OBJECT ${core_sources})
 target_include_directories(core PUBLIC src include)
 target_link_libraries(core PUBLIC ${dependencies})
+if(OXP_SANITIZE)
+  # Instrumented code compiles much faster at this level.
+  target_compile_options(core PRIVATE -O1)
+endif()
 
 add_library(library SHARED)
 target_link_libraries(library PRIVATE core)
