@@ -78,12 +78,12 @@ static void rewrite(builder *b, node *n, void *state)
     columns from = before_split(packed);
     if (from.first % size != 0 || from.width % size != 0)
         return;
-    value *slices = notes_value(b, &g->by_head, from.rows);
-    if (!slices || !dim_is(slices->shape.dims[1], size))
-        slices =
+    value *pieces = notes_value(b, &g->by_head, from.rows);
+    if (!pieces || !dim_is(pieces->shape.dims[1], size))
+        pieces =
             notes_put_value(b, &g->by_head, from.rows, op_reshape(b, from.rows, INTS(-1, size)));
     value *picks = picks_for(b, g, node_input(unpacked->producer, 1), from, dims[2].size, size);
-    pass_replace(b, n->outputs[0], op_gather(b, slices, picks, 0));
+    pass_replace(b, n->outputs[0], op_gather(b, pieces, picks, 0));
 }
 
 const pass pass_gather_heads = {

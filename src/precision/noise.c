@@ -44,9 +44,9 @@ static double input_noise(const noise_model *m, bool is_static, const float *fac
     for (size_t r = 0; r < rows; r++) {
         for (size_t k = 0; k < x->channels; k++)
             scaled[k] = x->kept[r * x->channels + k] / factors[k];
-        float step = is_static
-                         ? fixed_step
-                         : kernels_best()->peak(scaled, x->channels) / (m->lopsided ? 231 : 127);
+        float step =
+            is_static ? fixed_step
+                      : kernels_best()->peak(scaled, x->channels) / (m->lopsided ? 231.0F : 127.0F);
         float per_step = 1 / fmaxf(step, 1e-30F);
         for (size_t k = 0; k < x->channels; k++) {
             float lost = scaled[k] - step * round_small(scaled[k] * per_step);

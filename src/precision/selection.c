@@ -30,7 +30,7 @@ static void find_readers(const value *v, bool transposed, readers *found)
     for (const use *u = v->uses; u; u = u->next) {
         const node *n = u->node;
         size_t input = n ? (size_t)(u - n->inputs) : 0;
-        if (!transposed && node_is(n, "Transpose") && transposed_matrix(n->outputs[0]))
+        if (n && !transposed && node_is(n, "Transpose") && transposed_matrix(n->outputs[0]))
             find_readers(n->outputs[0], true, found);
         else if (!transposed && looks_up(n, input))
             found->look_up = true;
