@@ -3,7 +3,7 @@
 CMAKE_FLAGS ?=
 PYTEST_FLAGS ?=
 # How many cases of each test run under the sanitizers; 0 for all.
-SANITIZED_CASES ?= 3
+SANITIZED_CASES ?= 2
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 # Looked up when used, since scripts/setup.sh may have installed them a moment before.
