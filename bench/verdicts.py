@@ -64,7 +64,7 @@ def model_rows(results: Results) -> Iterator[Row]:
     yield Row("The better peer's error, %", theirs)
     ratio = combine(operator.truediv, ours, theirs)
     yield Row("int8: error over the peer's, each", ratio, bar=("<", 1))
-    yield Row("int8: error over the peer's", ratio, bar=("≤", 0.55), of_mean=True)
+    yield Row("int8: error over the peer's", ratio, bar=("≤", 0.45), of_mean=True)
 
     ours, theirs = pick(min, "score", "model_int8"), pick(max, "score", "peer-fp32")
     yield Row("fp32: task score", theirs)
