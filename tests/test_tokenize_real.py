@@ -2,12 +2,12 @@
 
 import json
 import struct
-import unicodedata
 from pathlib import Path
 
 import pytest
 from tokenizers import Tokenizer
 
+import text_graphs
 import tokenizer_checks as checks
 from tokenizer_checks import (
     random_rows,
@@ -53,15 +53,9 @@ def as_floats(vocab):
 
 @pytest.fixture(scope="module")
 def shared_rows(shared):
-    texts = []
-    for path in sorted((shared / "data").glob("*.*")):
-        for line in path.read_text(encoding="utf-8").split("\n"):
-            values = json.loads(line).values() if path.suffix == ".jsonl" and line else [line]
-            for value in values:
-                texts += [v for v in (value if isinstance(value, list) else [value]) if v == str(v)]
-    texts += [unicodedata.normalize("NFD", text) for text in texts]
+    texts = text_graphs.shared_texts(shared)
     assert len(texts) > 1000
-    return [(text,) for text in dict.fromkeys(texts)]
+    return [(text,) for text in texts]
 
 
 @pytest.mark.parametrize("model", OWN_FILES)
