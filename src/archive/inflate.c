@@ -55,11 +55,6 @@ member_reader *member_open(arena *memory, const zip_archive *zip, const zip_memb
     return ready ? r : no_memory(err);
 }
 
-uint64_t member_left(const member_reader *r)
-{
-    return r->left;
-}
-
 static bool inflate_exactly(member_reader *r, unsigned char *bytes, size_t size, error *err)
 {
     z_stream *stream = &r->stream;

@@ -9,8 +9,5 @@ typedef struct member_reader member_reader;
 member_reader *member_open(arena *memory, const zip_archive *zip, const zip_member *member,
                            error *err);
 
-/* The bytes that have not been read yet. */
-uint64_t member_left(const member_reader *r);
-
 /* Reads exactly `size` bytes. The read that reaches the member's end also tests its checksum. */
 bool member_read(member_reader *r, void *bytes, size_t size, error *err);
