@@ -102,6 +102,21 @@ def test_four_bits_spare_loud_channels_and_the_mean(quantize, onnxpress, tmp_pat
     assert foreign.error(result, source, inputs) < 0.6 * plain
 
 
+@pytest.mark.parametrize("precision", ["int4", "uint4"])
+def test_four_bits_cancel_errors_where_the_inputs_lie(quantize, onnxpress, tmp_path, precision):
+    """No channel is louder than another, so only their correlation can be of use."""
+    source = foreign.layers(tmp_path, "y = MatMul(x, w)", w=matrix(WIDTH, WIDTH))
+    signs = np.sign(numbers(4, WIDTH, seed=5))
+
+    def inputs(count, seed):
+        return {"x": numbers(count, 4, seed=seed) @ signs + 0.1 * numbers(count, WIDTH, seed=seed)}
+
+    result, _ = quantize(source, inputs(200, 1), "-p", precision)
+    onnxpress("quantize", source, "-o", tmp_path / "plain.onnx", "-p", precision, "--quick")
+    plain = foreign.error(tmp_path / "plain.onnx", source, inputs(50, 2))
+    assert foreign.error(result, source, inputs(50, 2)) < 0.6 * plain
+
+
 @pytest.mark.parametrize("precision", ["int8", "static", "int4"])
 def test_a_layers_error_is_predicted_within_half(quantize, tmp_path, precision):
     source = foreign.layers(tmp_path, "y = MatMul(x, w)", w=matrix(WIDTH, WIDTH))

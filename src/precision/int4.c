@@ -13,8 +13,7 @@ static quantized quantize(builder *b, const quantizer *q, matrix_use weights)
         rows = tensor_transpose(memory, rows, b->err);
     const smoothing *smoothed = smoothing_of(weights.matrix);
     return quantize_blocks(memory, rows, (size_t)q->plan->block_size, q->format->zero_points,
-                           smoothed && !weights.is_table ? smoothed->hints : (input_hints){0},
-                           b->err);
+                           smoothed && !weights.is_table ? smoothed->hints : NULL, b->err);
 }
 
 static value *multiply(builder *b, quantizer *q, value *x, matrix_use weights)
@@ -30,9 +29,8 @@ static value *multiply(builder *b, quantizer *q, value *x, matrix_use weights)
     shape result = x->shape;
     if (result.rank > 0)
         result.dims[result.rank - 1] = width;
-    value *y = build_contrib_op(b, "MatMulNBits", (value_list){inputs, w.zero_points ? 4 : 3},
-                                attributes, DTYPE_FLOAT32, result);
-    return w.offsets ? op_add(b, y, w.offsets) : y;
+    return build_contrib_op(b, "MatMulNBits", (value_list){inputs, w.zero_points ? 4 : 3},
+                            attributes, DTYPE_FLOAT32, result);
 }
 
 /* Keeps the first `kept` axes, and makes one of the rest, cut to `wanted` of its `size` elements.

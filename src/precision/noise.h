@@ -25,7 +25,7 @@ typedef struct weight_study {
 
 /* What became of a product whose channels were scaled. */
 typedef struct smoothing {
-    input_hints hints;           /* for 4-bit codes; empty for a table */
+    const channel_hint *hints;   /* for 4-bit codes, unless it is a table */
     float error_before;          /* what its precision's would have been without the scaling */
     float errors[ROUNDING_NONE]; /* the predicted relative error of its output */
 } smoothing;
@@ -33,9 +33,13 @@ typedef struct smoothing {
 /* Gives every matrix with statistics its study. */
 bool study_weights(model *m, size_t threads, error *err);
 
-/* A channel's mean square, less most of what its mean brings. Four-bit products correct for the
+/* A channel's mean square, less most of what its mean brings. Four-bit codes cancel the
  * error that the mean causes, but other samples will have a somewhat different one. */
 double channel_spread(const channel_statistics *x, size_t channel);
+
+/* One for each channel, once the inputs are divided by `factors`. */
+const channel_hint *channel_hints(arena *memory, const channel_statistics *x, const float *factors,
+                                  error *err);
 
 typedef struct noise_model {
     const channel_statistics *inputs;

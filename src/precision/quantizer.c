@@ -47,8 +47,6 @@ stored_codes quantizer_codes(builder *b, quantizer *q, matrix_use weights)
     if (q->format->zero_points)
         made.zero_points =
             build_constant(b, build_text(b, "%s.zero_point", name), tensors.zero_points);
-    if (tensors.offsets)
-        made.offsets = build_constant(b, build_text(b, "%s.offset", name), tensors.offsets);
     notes_put(b, notes, weights.matrix, &made, sizeof made);
     return made;
 }

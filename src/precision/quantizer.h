@@ -44,7 +44,7 @@ static inline const smoothing *smoothing_of(const value *matrix)
 }
 
 typedef struct stored_codes {
-    value *codes, *scales, *zero_points, *offsets; /* the last two may be NULL */
+    value *codes, *scales, *zero_points; /* the last may be NULL */
 } stored_codes;
 
 static inline const char *constant_name(const value *v)

@@ -102,21 +102,15 @@ static bool find_factors(search *s, rounding kind, double needed_share)
     return s->least_noise < needed;
 }
 
-static value_statistics *describe(builder *b, const search *s, const value *matrix, bool is_table)
+static value_statistics *describe(builder *b, const search *s, const value *matrix, bool with_hints)
 {
     arena *memory = b->model->memory;
     const channel_statistics *x = s->model.inputs;
     value_statistics *totals = arena_copy(memory, matrix->statistics, sizeof *totals);
     smoothing *result = arena_new(memory, smoothing, 1);
-    float *importance = arena_alloc(memory, x->channels, 2 * sizeof(float));
-    if (!totals || !result || !importance)
+    if (!totals || !result)
         return no_memory(b->err);
-    float *means = importance + x->channels;
-    for (size_t k = 0; k < x->channels; k++) {
-        importance[k] = (float)channel_spread(x, k) / (s->best[k] * s->best[k]);
-        means[k] = (float)(x->sums[k] / (double)x->rows) / s->best[k];
-    }
-    result->hints = is_table ? (input_hints){0} : (input_hints){importance, means};
+    result->hints = with_hints ? channel_hints(memory, x, s->best, b->err) : NULL;
     for (int kind = 0; kind < ROUNDING_NONE; kind++)
         result->errors[kind] = (float)sqrt(noise_predict(&s->model, (rounding)kind, s->best));
     result->error_before = (float)sqrt(s->plain_noise);
@@ -174,7 +168,8 @@ static choice choose(builder *b, const smoother *state, const node *n, weighted_
         made.matrix = scaled_constant(b, product.matrix, product.transposed, s.best, false);
         made.inverses = is_free ? NULL : inverses_of(b, &s, product.matrix);
     }
-    made.matrix->statistics = describe(b, &s, product.matrix, !may_change);
+    made.matrix->statistics =
+        describe(b, &s, product.matrix, may_change && state->kind == ROUNDING_BLOCKS);
     return made;
 }
 

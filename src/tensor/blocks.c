@@ -25,9 +25,7 @@ typedef struct blocks {
     bool zero_points;
     const float *weights;   /* of each column's error, to the end of the last block */
     _Atomic uint32_t *fits; /* 0 until known */
-    const float *means;
-    _Atomic float *offsets; /* by row */
-    _Atomic bool *has_offset;
+    const channel_hint *hints;
 } blocks;
 
 static uint32_t fit_pack(fit f)
@@ -132,14 +130,18 @@ typedef struct destination {
     size_t stride;
 } destination;
 
-static void visit_block(const blocks *b, size_t block, const float *items, const destination *to)
+static void fit_block(const blocks *b, size_t block, const float *items)
 {
     const float *weights = b->weights + block % b->per_row * b->size;
     if (atomic_load_explicit(&b->fits[block], memory_order_relaxed) == 0)
         atomic_store_explicit(&b->fits[block],
                               fit_pack(search(items, weights, b->size, b->zero_points)),
                               memory_order_relaxed);
-    if (!to || block < to->part.row || block >= to->part.row + to->part.rows)
+}
+
+static void write_block(const blocks *b, size_t block, const float *items, const destination *to)
+{
+    if (block < to->part.row || block >= to->part.row + to->part.rows)
         return;
     uint8_t packed[LARGEST_BLOCK / 2];
     pack_block(items, b->size, fit_of(b, block), packed);
@@ -147,37 +149,56 @@ static void visit_block(const blocks *b, size_t block, const float *items, const
            to->part.columns);
 }
 
-/* The row's blocks have been fitted. */
-static void learn_offset(const blocks *b, size_t row, const float *items)
+/* Rows go side by side, one in each lane, since each column waits for the one before. */
+typedef struct carrying {
+    float errors[HINTED_DIRECTIONS][LANES];
+    float scales[LANES], zeros[LANES];
+} carrying;
+
+static void round_column(carrying *restrict c, const channel_hint *restrict hint,
+                         float *restrict items)
 {
-    float lanes[LANES] = {0};
-    for (size_t first = 0; first < b->matrix->columns; first += b->size) {
-        fit f = fit_of(b, row * b->per_row + first / b->size);
-        float factor = 1 / f.scale;
-        float zero = (float)f.zero;
-        float lost[LARGEST_BLOCK] = {0};
-        for (size_t i = 0; i < min_size(b->size, b->matrix->columns - first); i++) {
-            float code = clamped_code(items[first + i] * factor + zero, 0, HIGHEST_CODE);
-            lost[i] = (items[first + i] - (code - zero) * f.scale) * b->means[first + i];
-        }
-        for (size_t i = 0; i < b->size; i += LANES) {
-            for (size_t lane = 0; lane < LANES; lane++)
-                lanes[lane] += lost[i + lane];
-        }
+    float wanted[LANES];
+    float moved[LANES];
+    memcpy(wanted, items, sizeof wanted);
+    for (size_t d = 0; d < HINTED_DIRECTIONS; d++) {
+        for (size_t lane = 0; lane < LANES; lane++)
+            wanted[lane] -= hint->gains[d] * c->errors[d][lane];
     }
-    float sum = 0;
-    for (size_t lane = 0; lane < LANES; lane++)
-        sum += lanes[lane];
-    b->offsets[row] = sum;
-    b->has_offset[row] = true;
+    for (size_t lane = 0; lane < LANES; lane++) {
+        float code = clamped_code(wanted[lane] / c->scales[lane] + c->zeros[lane], 0, HIGHEST_CODE);
+        float rounded = (code - c->zeros[lane]) * c->scales[lane];
+        moved[lane] = rounded - items[lane];
+        items[lane] = rounded;
+    }
+    for (size_t d = 0; d < HINTED_DIRECTIONS; d++) {
+        for (size_t lane = 0; lane < LANES; lane++)
+            c->errors[d][lane] += hint->directions[d] * moved[lane];
+    }
+}
+
+/* Rounds up to LANES fitted rows in place, each weight making up for those before it. */
+static void round_with_hints(const blocks *b, size_t row, size_t rows, float *floats)
+{
+    size_t pitch = b->per_row * b->size;
+    carrying c = {0};
+    for (size_t column = 0; column < b->matrix->columns; column++) {
+        for (size_t lane = 0; (column & (b->size - 1)) == 0 && lane < LANES; lane++) {
+            fit f = fit_of(b, (row + min_size(lane, rows - 1)) * b->per_row + column / b->size);
+            c.scales[lane] = f.scale;
+            c.zeros[lane] = (float)f.zero;
+        }
+        float items[LANES] = {0};
+        for (size_t lane = 0; lane < rows; lane++)
+            items[lane] = floats[lane * pitch + column];
+        round_column(&c, &b->hints[column], items);
+        for (size_t lane = 0; lane < rows; lane++)
+            floats[lane * pitch + column] = items[lane];
+    }
 }
 
 static bool all_known(const blocks *b, size_t row, size_t rows)
 {
-    for (size_t r = row; b->means && r < row + rows; r++) {
-        if (!b->has_offset[r])
-            return false;
-    }
     for (size_t block = row * b->per_row; block < (row + rows) * b->per_row; block++) {
         if (atomic_load_explicit(&b->fits[block], memory_order_relaxed) == 0)
             return false;
@@ -204,9 +225,11 @@ static bool visit_rows(const blocks *b, size_t row, size_t rows, const destinati
             continue;
         ok = tensor_read(b->matrix, strip, floats, pitch, work);
         for (size_t i = 0; ok && i < strip.rows * b->per_row; i++)
-            visit_block(b, first * b->per_row + i, floats + i * b->size, to);
-        for (size_t r = 0; ok && b->means && r < strip.rows; r++)
-            learn_offset(b, first + r, floats + r * pitch);
+            fit_block(b, first * b->per_row + i, floats + i * b->size);
+        for (size_t r = 0; ok && to && b->hints && r < strip.rows; r += LANES)
+            round_with_hints(b, first + r, min_size(LANES, strip.rows - r), floats + r * pitch);
+        for (size_t i = 0; ok && to && i < strip.rows * b->per_row; i++)
+            write_block(b, first * b->per_row + i, floats + i * b->size, to);
     }
     workspace_release(work);
     return ok;
@@ -246,17 +269,6 @@ static bool read_fits(const tensor *t, tile part, void *out, size_t stride, work
     return true;
 }
 
-static bool read_offsets(const tensor *t, tile part, void *out, size_t stride, workspace *work)
-{
-    (void)stride;
-    const blocks *b = t->state;
-    if (!visit_rows(b, part.column, part.columns, NULL, work))
-        return false;
-    for (size_t i = 0; i < part.columns; i++)
-        ((float *)out)[i] = b->offsets[part.column + i];
-    return true;
-}
-
 /* The system may take back whole pages, which then read as zero: not known. */
 static void forget_fits(const tensor *t)
 {
@@ -280,34 +292,34 @@ static const tensor *by_product(arena *memory, const blocks *b, dtype type, exte
 }
 
 /* From 0 to 1 in each block. No column counts for nothing, since other samples may need it. */
-static const float *error_weights(arena *memory, const blocks *b, const float *importance)
+static const float *error_weights(arena *memory, const blocks *b)
 {
     const float least = 0.01F;
     float *weights = arena_new(memory, float, b->per_row * b->size);
     for (size_t first = 0; weights && first < b->per_row * b->size; first += b->size) {
-        size_t count = importance ? min_size(b->size, b->matrix->columns - first) : 0;
-        float most = count > 0 ? kernels_best()->peak(importance + first, count) : 0;
+        size_t count = b->hints ? min_size(b->size, b->matrix->columns - first) : 0;
+        float most = 0;
+        for (size_t i = 0; i < count; i++)
+            most = fmaxf(most, b->hints[first + i].importance);
         bool usable = most > 0 && isfinite(most);
         for (size_t i = 0; i < b->size; i++)
             weights[first + i] =
-                usable && i < count ? fmaxf(importance[first + i] / most, least) : 1;
+                usable && i < count ? fmaxf(b->hints[first + i].importance / most, least) : 1;
     }
     return weights;
 }
 
 quantized quantize_blocks(arena *memory, const tensor *matrix, size_t block_size, bool zero_points,
-                          input_hints hints, error *err)
+                          const channel_hint *hints, error *err)
 {
     if (!matrix)
         return (quantized){0};
     blocks b = {matrix, block_size, round_up(matrix->columns, block_size) / block_size,
                 zero_points};
     b.fits = arena_new(memory, _Atomic uint32_t, matrix->rows *b.per_row);
-    b.weights = error_weights(memory, &b, hints.importance);
-    b.means = hints.means;
-    b.offsets = arena_new(memory, _Atomic float, b.means ? matrix->rows : 0);
-    b.has_offset = arena_new(memory, _Atomic bool, b.means ? matrix->rows : 0);
-    if (!b.fits || !b.weights || !b.offsets || !b.has_offset)
+    b.hints = hints;
+    b.weights = error_weights(memory, &b);
+    if (!b.fits || !b.weights)
         return (quantized){.codes = no_memory(err)};
     extent size = EXTENT((int64_t)matrix->rows, (int64_t)b.per_row, (int64_t)block_size / 2);
     quantized made = {tensor_new(memory, DTYPE_UINT8, size, read_codes, &b, sizeof b, err)};
@@ -316,7 +328,5 @@ quantized quantize_blocks(arena *memory, const tensor *matrix, size_t block_size
     if (zero_points)
         made.zero_points = by_product(memory, &b, DTYPE_UINT8, EXTENT(rows, (size.dims[1] + 1) / 2),
                                       read_fits, err);
-    if (b.means)
-        made.offsets = by_product(memory, &b, DTYPE_FLOAT32, EXTENT(rows), read_offsets, err);
     return failed(err) ? (quantized){0} : made;
 }

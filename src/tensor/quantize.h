@@ -7,16 +7,17 @@
 typedef struct quantized {
     const tensor *codes, *scales;
     const tensor *zero_points; /* NULL where they are all quantize_zero_point */
-    const tensor *offsets;     /* see input_hints; else NULL */
 } quantized;
 
-/* What is known of the vectors that a matrix's rows will be multiplied with. Either may be NULL. */
-typedef struct input_hints {
-    const float *importance; /* how much an error in each column counts */
-    /* Their mean. `offsets` then has, for each row, what rounding takes from its product with that.
-     */
-    const float *means;
-} input_hints;
+enum { HINTED_DIRECTIONS = 16 };
+
+/* What is known of one element of the vectors that a matrix's rows will be multiplied with. */
+typedef struct channel_hint {
+    float importance; /* how much an error in this column counts */
+    /* Its part in the directions along which those vectors mostly lie, and how far its weights
+     * should move against the error that earlier columns have left along each. */
+    float directions[HINTED_DIRECTIONS], gains[HINTED_DIRECTIONS];
+} channel_hint;
 
 /* int8, uint8, int16 or uint16, symmetric about this: 0, or the middle of an unsigned range. */
 int quantize_zero_point(dtype type);
@@ -37,9 +38,10 @@ enum { SMALLEST_BLOCK = 16, LARGEST_BLOCK = 256 };
 /* Four bits, in blocks along each row, laid out as MatMulNBits takes them: codes are uint8
  * [rows, blocks, block_size / 2] with the earlier element in the low half, scales [rows, blocks],
  * and zero points are packed like the codes. Without zero points, 8 stands for zero.
- * Each block's scale is searched for the least squared error. `block_size` is a power of two. */
+ * Each block's scale is searched for the least squared error. `block_size` is a power of two.
+ * `hints` is NULL, or has one for each column. */
 quantized quantize_blocks(arena *memory, const tensor *matrix, size_t block_size, bool zero_points,
-                          input_hints hints, error *err);
+                          const channel_hint *hints, error *err);
 
 /* To the nearest whole number, ties to even, for magnitudes below 2^22. Unlike rintf it vectorises
  * on every processor. */

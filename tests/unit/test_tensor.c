@@ -136,8 +136,8 @@ SCRATCH_TEST(blocks_and_wide_codes_are_the_same_whichever_tile_comes_first)
         for (size_t i = 0; i < 2; i++)
             both[i] = round % 3 == 2
                           ? quantize_columns(&s->memory, m.lazy, DTYPE_UINT16, false, &s->err)
-                          : quantize_blocks(&s->memory, m.lazy, 16U << round % 4, round % 3,
-                                            (input_hints){0}, &s->err);
+                          : quantize_blocks(&s->memory, m.lazy, 16U << round % 4, round % 3, NULL,
+                                            &s->err);
         const tensor *whole[] = {both[0].codes, both[0].scales, both[0].zero_points};
         const tensor *tiled[] = {both[1].codes, both[1].scales, both[1].zero_points};
         for (size_t i = 0; i < 3; i++) {
