@@ -43,7 +43,7 @@ static void run_comparison(oxp_comparison *r, const compare_settings *settings)
     arena work = {0};
     comparison c;
     if (compare(&c, &work, settings, &h->err)) {
-        const task *job = c.workload.text.task;
+        const task *job = c.workload.model.task;
         r->summary = (oxp_comparison_summary){
             .agrees = !c.reason,
             .has_tolerance = c.has_tolerance,

@@ -97,7 +97,7 @@ static bool make_settings(handle *h, job kind, const char *checkpoint,
 static void fill_report(oxp_report *r, const conversion *c)
 {
     handle *h = &r->handle;
-    const task *purpose = c->source ? c->checkpoint.task : c->workload.text.task;
+    const task *purpose = c->source ? c->checkpoint.task : c->workload.model.task;
     bool compared = c->settings.verify && (c->source || c->files[1].was_run);
     r->summary = (oxp_summary){
         .folder = handle_keep(h, c->folder),

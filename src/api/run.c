@@ -4,7 +4,7 @@
 
 struct oxp_model {
     handle handle;
-    text_model model;
+    task_model model;
 };
 
 struct oxp_answer {
@@ -31,7 +31,7 @@ oxp_status oxp_model_open(const char *target, const oxp_model_options *options, 
         options_import(&m->handle, &o, sizeof o, options)) {
         load_settings settings = {target, o.precision, o.task, thread_count(o.threads),
                                   handle_listener(&m->handle, o.progress, o.user)};
-        load_text_model(&m->model, &m->handle.memory, &settings, &m->handle.err);
+        load_task_model(&m->model, &m->handle.memory, &settings, &m->handle.err);
     }
     oxp_status status = OXP_OK;
     *opened = handle_finish(m, &status, failure);
@@ -94,7 +94,7 @@ oxp_status oxp_run_with(oxp_model *opened, oxp_text text, oxp_text pair,
     oxp_answer *a = handle_new(sizeof *a, failure);
     request asked = {.input = {span_of_text(text), span_of_text(pair)}};
     if (a && make_request(&a->handle, options, &asked)) {
-        const text_model *m = &opened->model;
+        const task_model *m = &opened->model;
         a->answer = (answer){.memory = &a->handle.memory, .err = &a->handle.err};
         if (load_answer(m, &asked, &a->answer) && export_findings(a))
             a->json = json_print(&a->handle.memory, a->answer.json, JSON_ONE_LINE);

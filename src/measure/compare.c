@@ -45,7 +45,7 @@ double predictions_error(const prediction *actual, const prediction *expected, s
 double predictions_agreement(const workload *w, const prediction *actual,
                              const prediction *expected, float slack)
 {
-    const text_model *m = &w->text;
+    const task_model *m = &w->model;
     if (!m->task || !m->task->agreement)
         return NAN;
     double sum = 0;

@@ -1,7 +1,7 @@
 /* Choosing a grader, and what graders share. */
 #include "measure/exam.h"
 
-const grader *grader_for(const text_model *m, error *err)
+const grader *grader_for(const task_model *m, error *err)
 {
     if (m->task == &task_token_classification)
         return &grader_entities;

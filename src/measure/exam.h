@@ -28,7 +28,7 @@ typedef struct exam {
     error *err;
     const progress *listener;
     const char *path;
-    text_model model; /* without a session; for arrays, only its labels and how they are scored */
+    task_model model; /* without a session; for arrays, only its labels and how they are scored */
     const struct grader *grader;
     input_list rows;
     number_reading numbers;
@@ -51,7 +51,7 @@ typedef struct exam {
 /* One file at work on some of the rows. */
 typedef struct sitting {
     const exam *exam;
-    const text_model *model;
+    const task_model *model;
     const char *name;
     arena *memory;  /* for the outcomes' answers */
     arena *scratch; /* for all else */
@@ -73,13 +73,13 @@ extern const grader grader_class, grader_classes, grader_score, grader_similarit
     grader_questions;
 
 /* NULL, with an ERROR_UNSUPPORTED, if the model's task has no metric. */
-const grader *grader_for(const text_model *m, error *err);
+const grader *grader_for(const task_model *m, error *err);
 
 bool exam_prepare(exam *e);
 
 /* Fills an outcome for each row. Of the model's outputs, only those of a few batches are held at a
  * time. `name` is the file's, for progress and warnings. */
-bool exam_sit(const exam *e, const text_model *m, const char *name, arena *memory,
+bool exam_sit(const exam *e, const task_model *m, const char *name, arena *memory,
               outcome *outcomes);
 
 /* exam_arrays.c. `path` names .npz files with a graph's inputs and an array of labels. */

@@ -118,7 +118,7 @@ static bool slice(const labelled_arrays *f, size_t first, size_t size, arena *me
 static bool run_batch(const sitting *s, const labelled_arrays *f, size_t first, size_t size,
                       const ndarray **logits)
 {
-    const text_model *m = s->model;
+    const task_model *m = s->model;
     ndarray_list batch;
     ndarray_list inputs;
     ndarray_list outputs;

@@ -142,7 +142,7 @@ static void warn(const sitting *s)
                      e->rows.count);
 }
 
-bool exam_sit(const exam *e, const text_model *m, const char *name, arena *memory,
+bool exam_sit(const exam *e, const task_model *m, const char *name, arena *memory,
               outcome *outcomes)
 {
     arena scratch = {0};

@@ -5,7 +5,7 @@
 
 enum { HANDFUL = 16, HANDFUL_OF_ARRAYS = 4, HANDFUL_TOKENS = 400 };
 
-static sample_list built_in(const text_model *m, fitting purpose)
+static sample_list built_in(const task_model *m, fitting purpose)
 {
     bool asks = m->task == &task_question_answering;
     if (purpose == FITTING_REPAIR)
@@ -32,14 +32,14 @@ bool workload_for_fitting(arena *memory, const workload *usual, fitting purpose,
         return true;
     }
     if (usual->synthetic)
-        return trial_texts_seed(memory, &w->text, seed, &w->texts, err);
+        return trial_texts_seed(memory, &w->model, seed, &w->texts, err);
     input_list inputs = {0};
-    if (!inputs_from_samples(memory, built_in(&w->text, purpose), &inputs, err))
+    if (!inputs_from_samples(memory, built_in(&w->model, purpose), &inputs, err))
         return false;
-    if (w->text.task && w->text.task->takes_pairs_only)
+    if (w->model.task && w->model.task->takes_pairs_only)
         pair_up(inputs);
     w->count = inputs.count;
-    return trial_texts_tokenize(memory, &w->text, inputs, &w->texts, err);
+    return trial_texts_tokenize(memory, &w->model, inputs, &w->texts, err);
 }
 
 /* Keeps the samples at the given places, which rise. Seeded inputs can only become fewer. */

@@ -52,7 +52,7 @@ static double estimate_agreement(probe_samples s, const prediction *actual, floa
 {
     const workload *w = s.workload;
     double seen = predictions_agreement(w, actual, s.expected, slack);
-    if (isnan(seen) || slack > 0 || w->text.task == &task_feature_extraction)
+    if (isnan(seen) || slack > 0 || w->model.task == &task_feature_extraction)
         return seen;
     magnify(actual, s.expected, w->count, magnification);
     double changed = 1 - predictions_agreement(w, actual, s.expected, 0);

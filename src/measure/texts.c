@@ -25,7 +25,7 @@ static bool sort_by_length(arena *memory, input_list inputs, trial_texts *texts,
 }
 
 /* Gives a masked-language model something to fill: the middle token, unless there is a mask. */
-static void mask_if_needed(const text_model *m, token_list text)
+static void mask_if_needed(const task_model *m, token_list text)
 {
     bool needed = m->task && m->task->reads_masks_only;
     for (size_t i = 0; i < text.count; i++)
@@ -34,7 +34,7 @@ static void mask_if_needed(const text_model *m, token_list text)
         text.items[text.count / 2].id = m->mask_id;
 }
 
-bool trial_texts_tokenize(arena *memory, const text_model *m, input_list inputs, trial_texts *texts,
+bool trial_texts_tokenize(arena *memory, const task_model *m, input_list inputs, trial_texts *texts,
                           error *err)
 {
     *texts = (trial_texts){arena_new(memory, token_list, inputs.count), inputs.count};
@@ -59,7 +59,7 @@ static int32_t next_id(uint64_t *state, int64_t vocabulary)
     return (int32_t)((*state >> 33) % (uint64_t)vocabulary);
 }
 
-bool trial_texts_seed(arena *memory, const text_model *m, uint64_t seed, trial_texts *texts,
+bool trial_texts_seed(arena *memory, const task_model *m, uint64_t seed, trial_texts *texts,
                       error *err)
 {
     enum { COUNT = 64, LONG_ONES = 2, LONG_LENGTH = 160 };

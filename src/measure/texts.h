@@ -12,9 +12,9 @@ typedef struct trial_texts {
 
 /* Tokenized and cut to the model's length. There must be at least one. The result points into
  * `inputs`, which must last as long. */
-bool trial_texts_tokenize(arena *memory, const text_model *m, input_list inputs, trial_texts *texts,
+bool trial_texts_tokenize(arena *memory, const task_model *m, input_list inputs, trial_texts *texts,
                           error *err);
 
 /* Seeded ids, single and paired, for a model whose tokenizer cannot be run. */
-bool trial_texts_seed(arena *memory, const text_model *m, uint64_t seed, trial_texts *texts,
+bool trial_texts_seed(arena *memory, const task_model *m, uint64_t seed, trial_texts *texts,
                       error *err);

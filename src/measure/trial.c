@@ -14,7 +14,7 @@ enum {
 };
 
 typedef struct running {
-    const text_model *model;
+    const task_model *model;
     arena *memory;
     trial_texts texts;
     const char *subject;
@@ -158,7 +158,7 @@ bool trial_run(const workload *w, const session *s, arena *memory, const char *s
     *result = (trial){.predictions = arena_new(memory, prediction, w->count)};
     if (!result->predictions)
         return fail_memory(err);
-    text_model m = w->text;
+    task_model m = w->model;
     m.session = s;
     running r = {&m, memory, w->texts, subject, listener, result, err};
     return m.task ? run_texts(&r) : run_feeds(&r, w);
@@ -169,7 +169,7 @@ const prediction *trial_predict(const workload *w, const session *s, arena *memo
     trial result = {.predictions = arena_new(memory, prediction, w->count)};
     if (!result.predictions)
         return no_memory(err);
-    text_model m = w->text;
+    task_model m = w->model;
     m.session = s;
     running r = {&m, memory, w->texts, "", NULL, &result, err};
     return (m.task ? run_range(&r, 0, w->count) : run_feeds(&r, w)) ? result.predictions : NULL;

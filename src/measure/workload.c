@@ -16,7 +16,7 @@ bool workload_names_arrays(const char *data)
  * tells them apart, except where the length is fixed too; then only a span's logits count. */
 static bool start(arena *memory, const model *m, workload *w, error *err)
 {
-    *w = (workload){.text.graph = m};
+    *w = (workload){.model.graph = m};
     for (size_t i = 0; i < m->graph->outputs.count; i++) {
         const value *v = m->graph->outputs.items[i]->value;
         const char *name = signature_original_name(m, v->name);
@@ -34,7 +34,7 @@ static bool feed_file(const workload *w, ndarray_list ports, size_t index, arena
     const char *path = w->files.items[index];
     ndarray_list given;
     return npz_load(memory, path, &given, err) &&
-           feeds_bind(memory, given, path, ports, w->text.graph, inputs, err);
+           feeds_bind(memory, given, path, ports, w->model.graph, inputs, err);
 }
 
 bool workload_of_arrays(arena *memory, const model *m, const char *data, workload *w, error *err)
@@ -66,7 +66,7 @@ bool workload_of_seeds(arena *memory, const model *m, const char *shapes, const 
 static bool choose_texts(arena *memory, const char *data, const text_columns *columns, workload *w,
                          error *err)
 {
-    const text_model *m = &w->text;
+    const task_model *m = &w->model;
     if (!m->tokenizer && data)
         return fail(err, ERROR_UNSUPPORTED,
                     "%s cannot be used without a tokenizer\nGive the inputs as an .npz.", data);
@@ -84,14 +84,14 @@ static bool choose_texts(arena *memory, const char *data, const text_columns *co
     return trial_texts_tokenize(memory, m, inputs, &w->texts, err);
 }
 
-bool workload_of_text_model(arena *memory, const text_model *m, const char *data,
+bool workload_of_task_model(arena *memory, const task_model *m, const char *data,
                             const text_columns *columns, workload *w, error *err)
 {
     if (workload_names_arrays(data))
         return workload_of_arrays(memory, m->graph, data, w, err);
     if (!start(memory, m->graph, w, err))
         return false;
-    w->text = *m;
+    w->model = *m;
     bool ok = choose_texts(memory, data, columns, w, err);
     w->count = w->texts.count;
     return ok;
@@ -100,7 +100,7 @@ bool workload_of_text_model(arena *memory, const text_model *m, const char *data
 static bool feed_texts(const workload *w, const session *s, size_t first, size_t *count,
                        arena *memory, ndarray_list *inputs, error *err)
 {
-    text_model m = w->text;
+    task_model m = w->model;
     m.session = s;
     return text_model_feed(&m, memory, w->texts.items + first, count, inputs, err);
 }
@@ -114,7 +114,7 @@ bool workload_feed(const workload *w, const session *s, size_t index, arena *mem
         return feed_texts(w, s, index, &(size_t){1}, memory, inputs, err);
     ndarray_list made;
     return seeded_make(&w->seeded, index, memory, &made, err) &&
-           feeds_bind(memory, made, w->origin, session_inputs(s), w->text.graph, inputs, err);
+           feeds_bind(memory, made, w->origin, session_inputs(s), w->model.graph, inputs, err);
 }
 
 bool workload_feed_batch(const workload *w, const session *s, size_t first, size_t *count,
@@ -137,13 +137,13 @@ bool workload_feed_batch(const workload *w, const session *s, size_t first, size
 
 const ndarray *workload_mask(const workload *w, ndarray_list inputs)
 {
-    return feeds_mask(inputs, w->text.graph);
+    return feeds_mask(inputs, w->model.graph);
 }
 
 bool workload_unpad(const workload *w, const ndarray *mask, arena *memory, ndarray *output,
                     error *err)
 {
-    const char *name = signature_original_name(w->text.graph, output->name);
+    const char *name = signature_original_name(w->model.graph, output->name);
     return !mask_covers(mask, output) || list_has(w->pooled_outputs, name) ||
            mask_apply(memory, mask, output, err);
 }

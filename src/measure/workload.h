@@ -8,7 +8,7 @@
 typedef struct workload {
     /* Without a session. `task` is NULL unless answers can be judged. `graph` gives the original
      * names of renamed inputs and outputs, whatever the samples are. */
-    text_model text;
+    task_model model;
 
     /* At most one of the first two has items; else the samples are seeded. */
     trial_texts texts;
@@ -27,7 +27,7 @@ bool workload_names_arrays(const char *data);
 
 /* For a model whose graph is set. `data` names arrays or a file of texts; with NULL, the built-in
  * samples are taken, or seeded ids if there is no tokenizer. */
-bool workload_of_text_model(arena *memory, const text_model *m, const char *data,
+bool workload_of_task_model(arena *memory, const task_model *m, const char *data,
                             const text_columns *columns, workload *w, error *err);
 
 /* Reads the first file, so that one which does not fit `graph` is refused early. */

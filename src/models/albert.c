@@ -43,7 +43,7 @@ static albert read_config(json config)
     return c;
 }
 
-static text_limits limits(json config)
+static input_limits limits(json config)
 {
     albert c = read_config(config);
     return transformer_limits(&c.t);

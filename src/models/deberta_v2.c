@@ -60,10 +60,10 @@ static deberta read_config(json config)
     return c;
 }
 
-static text_limits limits(json config)
+static input_limits limits(json config)
 {
     deberta c = read_config(config);
-    text_limits l = transformer_limits(&c.t);
+    input_limits l = transformer_limits(&c.t);
     l.takes_more = !c.absolute_positions;
     return l;
 }

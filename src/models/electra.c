@@ -13,7 +13,7 @@ static transformer read_config(json config)
     return t;
 }
 
-static text_limits limits(json config)
+static input_limits limits(json config)
 {
     transformer t = read_config(config);
     return transformer_limits(&t);

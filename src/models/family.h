@@ -6,13 +6,13 @@
 #include "json/json.h"
 
 /* What feeding a model needs to know. */
-typedef struct text_limits {
+typedef struct input_limits {
     int64_t vocabulary;
     int64_t token_types; /* 0 if it has none */
     int64_t length;      /* the most tokens that it was made for */
     bool takes_more;     /* it has no table of positions, so longer texts run too */
     bool reads_padding;  /* as in model_facts, which a graph that is read from a file lacks */
-} text_limits;
+} input_limits;
 
 typedef struct encoder {
     const struct family *family;
@@ -32,7 +32,7 @@ typedef struct family {
     bool hides_types; /* its graphs take token types only on request, as its tokenizers give none */
 
     /* Reads the whole config, and refuses in its document what is not implemented. */
-    text_limits (*limits)(json config);
+    input_limits (*limits)(json config);
 
     /* The last hidden state. */
     value *(*encode)(builder *b, const encoder *e);

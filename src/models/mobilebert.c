@@ -33,10 +33,10 @@ static mobilebert read_config(json config)
     return c;
 }
 
-static text_limits limits(json config)
+static input_limits limits(json config)
 {
     mobilebert c = read_config(config);
-    text_limits found = transformer_limits(&c.t);
+    input_limits found = transformer_limits(&c.t);
     found.reads_padding = c.trigrams;
     return found;
 }

@@ -74,10 +74,11 @@ static modernbert read_config(json config)
     return c;
 }
 
-static text_limits limits(json config)
+static input_limits limits(json config)
 {
     modernbert c = read_config(config);
-    return (text_limits){.vocabulary = c.t.vocabulary, .length = c.t.positions, .takes_more = true};
+    return (input_limits){
+        .vocabulary = c.t.vocabulary, .length = c.t.positions, .takes_more = true};
 }
 
 static value *norm(builder *b, const modernbert *c, scope parent, const char *name, value *x)

@@ -35,11 +35,11 @@ static int64_t table_rows(json config)
     return rows;
 }
 
-static text_limits limits(json config)
+static input_limits limits(json config)
 {
     transformer t = read_config(config);
     table_rows(config);
-    text_limits l = transformer_limits(&t);
+    input_limits l = transformer_limits(&t);
     l.length -= PAD_ID + 1;
     if (l.length < 1)
         json_complain(config, ERROR_INPUT, "gives too few max_position_embeddings");

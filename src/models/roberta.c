@@ -23,10 +23,10 @@ static transformer read_config(json config)
     return t;
 }
 
-static text_limits limits(json config)
+static input_limits limits(json config)
 {
     transformer t = read_config(config);
-    text_limits l = transformer_limits(&t);
+    input_limits l = transformer_limits(&t);
     l.length -= pad_id(config, &t) + 1;
     return l;
 }

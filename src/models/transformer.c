@@ -61,9 +61,9 @@ position_kind transformer_position_kind(json config)
                                         TEXTS("absolute", "relative_key", "relative_key_query"));
 }
 
-text_limits transformer_limits(const transformer *t)
+input_limits transformer_limits(const transformer *t)
 {
-    return (text_limits){t->vocabulary, t->token_types, t->positions};
+    return (input_limits){t->vocabulary, t->token_types, t->positions};
 }
 
 value *transformer_embed(builder *b, const encoder *e, const transformer *t, value *positions)

@@ -38,7 +38,7 @@ transformer transformer_defaults(void);
  * `type_vocab_size` likewise. */
 transformer transformer_read(json config, transformer defaults);
 position_kind transformer_position_kind(json config);
-text_limits transformer_limits(const transformer *t);
+input_limits transformer_limits(const transformer *t);
 
 /* The number of heads, which must divide the width. */
 int64_t transformer_heads(json config, const char *key, int64_t fallback, int64_t width);

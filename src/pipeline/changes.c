@@ -13,7 +13,7 @@ typedef struct listing {
 
 static double agreement_at(const listing *l, size_t i)
 {
-    const text_model *m = &l->samples->text;
+    const task_model *m = &l->samples->model;
     return m->task->agreement(m, l->samples->texts.items[i], &l->actual[i], &l->expected[i], 0);
 }
 
@@ -49,7 +49,7 @@ static json start_entry(listing *l, size_t i)
 
 static void put_change(listing *l, size_t i)
 {
-    const text_model *m = &l->samples->text;
+    const task_model *m = &l->samples->model;
     token_list tokens = l->samples->texts.items[i];
     json entry = start_entry(l, i);
     m->task->word_answer(m, &(contrast){input_at(l, i), tokens, &l->expected[i], &l->actual[i]},
@@ -108,7 +108,7 @@ void changes_put(json verification, const conversion *c, const graph_file *f)
     }
     listing l = {&c->workload, f->trial.predictions, c->files[0].trial.predictions,
                  json_put_array(verification, list_key)};
-    if (c->workload.text.task->word_answer)
+    if (c->workload.model.task->word_answer)
         json_put_int(verification, count_key, (int64_t)list_changes(&l));
     else
         list_lowest_cosines(&l);

@@ -205,7 +205,7 @@ static bool run_text(const comparing *k, const side *s, size_t index, arena *mem
                      ndarray_list *outputs)
 {
     const workload *w = &k->c->workload;
-    text_model m = w->text;
+    task_model m = w->model;
     m.session = s->session;
     m.graph = s->graph;
     if (!predict(&m, memory, &w->texts.items[index], 1, 0, p, k->c->err))
@@ -311,13 +311,13 @@ static double answers_agreement(const comparing *k, outcome *o, size_t index, co
         count++;
     }
     const workload *w = &k->c->workload;
-    return w->text.task->agreement(&w->text, w->texts.items[index], &(prediction){ours, count},
-                                   &(prediction){theirs, count}, 0);
+    return w->model.task->agreement(&w->model, w->texts.items[index], &(prediction){ours, count},
+                                    &(prediction){theirs, count}, 0);
 }
 
 static bool compare_sample(comparing *k, size_t index, outcome *o)
 {
-    const task *job = k->c->workload.text.task;
+    const task *job = k->c->workload.model.task;
     if (!job)
         return run_feeds(k, index, o) && measure_all(k, o);
     prediction a;
@@ -349,7 +349,7 @@ static bool run_samples(comparing *k, arena *session_memory)
                                     i + 1, count, c->err))
             return false;
     }
-    c->agreement = c->workload.text.task ? 100 * k->agreement_sum / (double)count : NAN;
+    c->agreement = c->workload.model.task ? 100 * k->agreement_sum / (double)count : NAN;
     return true;
 }
 

@@ -101,7 +101,7 @@ static void build_report(comparison *c)
     json_put_string(r, "data", w->origin);
     json_put_int(r, "samples", (int64_t)w->count);
     json_put_bool(r, "synthetic", w->synthetic);
-    json_put_string(r, "task", w->text.task ? w->text.task->name : NULL);
+    json_put_string(r, "task", w->model.task ? w->model.task->name : NULL);
     json_put_number(r, "agreement_percent", c->agreement, DIGITS);
     json_put_number(r, "max_error_percent", c->max_error, DIGITS);
     json_put_number(r, "rtol", c->has_tolerance ? c->allowed.relative : NAN, DIGITS);

@@ -148,22 +148,22 @@ static bool prepare_tokenizer(conversion *c)
 static bool open_samples(conversion *c, const char *data, workload *w, error *err)
 {
     const exported *e = &c->checkpoint;
-    text_model m;
-    if (!text_model_describe(&m, c->source, e->config, e->family, e->task, c->tokenizer))
+    task_model m;
+    if (!task_model_describe(&m, c->source, e->config, e->family, e->task, c->tokenizer))
         return false;
     /* The files' graphs are not derived yet, but all will have this signature. */
     model *signed_graph = model_clone(c->plain, err);
     if (!signed_graph || !signature_finish(&c->signature, signed_graph, err))
         return false;
-    text_model_set_graph(&m, signed_graph);
-    return workload_of_text_model(c->memory, &m, data, &c->settings.columns, w, err);
+    task_model_set_graph(&m, signed_graph);
+    return workload_of_task_model(c->memory, &m, data, &c->settings.columns, w, err);
 }
 
 static bool describe_texts(conversion *c, text_job *texts)
 {
     const exported *e = &c->checkpoint;
-    text_model m;
-    if (!text_model_describe(&m, c->source, e->config, e->family, e->task, texts->model.tokenizer))
+    task_model m;
+    if (!task_model_describe(&m, c->source, e->config, e->family, e->task, texts->model.tokenizer))
         return false;
     m.may_decline |= text_names_squad2(c->source->label);
     return text_job_describe(texts, &m);

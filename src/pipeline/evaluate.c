@@ -92,7 +92,7 @@ static outcome *sit(const exam *e, const load_settings *settings, graph_choice g
     if (!outcomes)
         return no_memory(e->err);
     arena scratch = {0};
-    text_model m = e->model;
+    task_model m = e->model;
     bool ok = progress_report(e->listener, PROGRESS_EVALUATE, g.name, 0, e->rows.count, e->err) &&
               load_graph(&m, &scratch, g.path, settings, e->err) &&
               exam_sit(e, &m, g.name, memory, outcomes);

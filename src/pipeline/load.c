@@ -65,7 +65,7 @@ static const task *choose_task(json config, json report, const char *wanted, err
 }
 
 /* With NULL for `f`, the config must name a family. */
-static bool describe(text_model *m, source *s, const family *f, const tokenizer *words,
+static bool describe(task_model *m, source *s, const family *f, const tokenizer *words,
                      const char *wanted_task)
 {
     error *ignored = arena_new(s->memory, error, 1); /* report.json may be someone else's */
@@ -78,25 +78,25 @@ static bool describe(text_model *m, source *s, const family *f, const tokenizer 
         f && !failed(s->err) ? choose_task(config, report, wanted_task, s->err) : NULL;
     if (job && !words)
         words = tokenizer_load(s->memory, s->folder, s->err);
-    if (!job || !words || !text_model_describe(m, s, config, f, job, words))
+    if (!job || !words || !task_model_describe(m, s, config, f, job, words))
         return false;
     m->may_decline |= names_squad2(json_get(json_get(report, "source"), "name"));
     return true;
 }
 
-bool load_description(text_model *m, source *s, const tokenizer *words, const char *wanted_task)
+bool load_description(task_model *m, source *s, const tokenizer *words, const char *wanted_task)
 {
     return describe(m, s, NULL, words, wanted_task);
 }
 
-static text_limits guess_limits(json config)
+static input_limits guess_limits(json config)
 {
     enum { USUAL_LENGTH = 512 };
     int64_t positions = json_as_int(json_get(config, "n_positions"), USUAL_LENGTH);
     positions = json_as_int(json_get(config, "max_position_embeddings"), positions);
-    return (text_limits){json_as_int(json_get(config, "vocab_size"), INT32_MAX),
-                         json_as_int(json_get(config, "type_vocab_size"), 2),
-                         positions > 2 ? positions : USUAL_LENGTH, .takes_more = true};
+    return (input_limits){json_as_int(json_get(config, "vocab_size"), INT32_MAX),
+                          json_as_int(json_get(config, "type_vocab_size"), 2),
+                          positions > 2 ? positions : USUAL_LENGTH, .takes_more = true};
 }
 
 /* No weights are read, so a family with settings that cannot be converted is no obstacle. */
@@ -111,7 +111,7 @@ static const family *family_if_usable(json config, source *s)
     return NULL;
 }
 
-bool load_description_of_any(text_model *m, source *s, const char *wanted_task)
+bool load_description_of_any(task_model *m, source *s, const char *wanted_task)
 {
     static const family stranger = {.limits = guess_limits};
     json config = config_load(s);
@@ -197,7 +197,7 @@ bool load_graph_choices(arena *memory, const load_settings *settings, graph_choi
     return (path && array_push(memory, graphs, (graph_choice){path, path})) || fail_memory(err);
 }
 
-bool load_target_description(text_model *m, arena *memory, const load_settings *settings,
+bool load_target_description(task_model *m, arena *memory, const load_settings *settings,
                              error *err)
 {
     const char *target = settings->target;
@@ -206,7 +206,7 @@ bool load_target_description(text_model *m, arena *memory, const load_settings *
     return s && load_description(m, s, NULL, settings->task);
 }
 
-bool load_target_labels(text_model *m, arena *memory, const load_settings *settings, error *err)
+bool load_target_labels(task_model *m, arena *memory, const load_settings *settings, error *err)
 {
     error ignored = {0}; /* there need be no config, and report.json may be someone else's */
     const char *target = settings->target;
@@ -220,14 +220,14 @@ bool load_target_labels(text_model *m, arena *memory, const load_settings *setti
     if (!settings->task && !json_present(report) && !task_of_config(config))
         return !failed(err);
     m->task = choose_task(config, report, settings->task, err);
-    return m->task && text_model_describe_labels(m, s, config);
+    return m->task && task_model_describe_labels(m, s, config);
 }
 
-bool load_graph(text_model *m, arena *memory, const char *path, const load_settings *settings,
+bool load_graph(task_model *m, arena *memory, const char *path, const load_settings *settings,
                 error *err)
 {
     error ignored = {0}; /* a graph that only ONNX Runtime can read is no obstacle */
-    text_model_set_graph(m, onnx_read(memory, path, &ignored));
+    task_model_set_graph(m, onnx_read(memory, path, &ignored));
     if (text_file_is_marked(m->graph))
         return fail(err, ERROR_UNSUPPORTED,
                     "%s takes text, not token ids\nUse the file that it was made from.", path);
@@ -235,7 +235,7 @@ bool load_graph(text_model *m, arena *memory, const char *path, const load_setti
     return m->session != NULL;
 }
 
-static bool describe_text_file(text_model *m, const model *g, const load_settings *settings,
+static bool describe_text_file(task_model *m, const model *g, const load_settings *settings,
                                error *err)
 {
     return text_file_describe(m, g, err) &&
@@ -244,7 +244,7 @@ static bool describe_text_file(text_model *m, const model *g, const load_setting
                  m->task->name));
 }
 
-bool load_text_model(text_model *m, arena *memory, const load_settings *settings, error *err)
+bool load_task_model(task_model *m, arena *memory, const load_settings *settings, error *err)
 {
     const char *path = load_graph_path(memory, settings, err);
     if (!path)
@@ -254,12 +254,12 @@ bool load_text_model(text_model *m, arena *memory, const load_settings *settings
     if (text_file_is_marked(g) ? !describe_text_file(m, g, settings, err)
                                : !load_target_description(m, memory, settings, err))
         return false;
-    text_model_set_graph(m, g);
+    task_model_set_graph(m, g);
     m->session = load_session(memory, path, settings, err);
     return m->session != NULL;
 }
 
-bool load_answer(const text_model *m, const request *asked, answer *out)
+bool load_answer(const task_model *m, const request *asked, answer *out)
 {
     return task_accepts(m->task, asked, out->err) &&
            (text_file_is_marked(m->graph) ? text_file_ask : m->task->answer)(m, asked, out);

@@ -32,28 +32,28 @@ const session *load_session(arena *memory, const char *path, const load_settings
                             error *err);
 
 /* The model lives in `memory`. Its file may be one that takes text. */
-bool load_text_model(text_model *m, arena *memory, const load_settings *settings, error *err);
+bool load_task_model(task_model *m, arena *memory, const load_settings *settings, error *err);
 
 /* As the task's `answer`, for either kind of file. */
-bool load_answer(const text_model *m, const request *asked, answer *out);
+bool load_answer(const task_model *m, const request *asked, answer *out);
 
 /* The two halves of loading, for several files of one model that take token ids. */
-bool load_target_description(text_model *m, arena *memory, const load_settings *settings,
+bool load_target_description(task_model *m, arena *memory, const load_settings *settings,
                              error *err);
-bool load_graph(text_model *m, arena *memory, const char *path, const load_settings *settings,
+bool load_graph(task_model *m, arena *memory, const char *path, const load_settings *settings,
                 error *err);
 
 /* Only the task and the labels, for a model of any family. Leaves `m` alone if nothing names the
  * task. */
-bool load_target_labels(text_model *m, arena *memory, const load_settings *settings, error *err);
+bool load_target_labels(task_model *m, arena *memory, const load_settings *settings, error *err);
 
 /* What a folder's config.json and report.json say: all of the model but its graph and session.
  * With NULL for `words`, the tokenizer is loaded; `wanted_task` may be NULL too. Errors go to the
  * source. */
-bool load_description(text_model *m, source *s, const tokenizer *words, const char *wanted_task);
+bool load_description(task_model *m, source *s, const tokenizer *words, const char *wanted_task);
 
 /* The same for a hub id too, and for a family that cannot be converted. */
-bool load_description_of_any(text_model *m, source *s, const char *wanted_task);
+bool load_description_of_any(task_model *m, source *s, const char *wanted_task);
 
 /* The folder with the side files of a graph: its own, or the one above. NULL on failure. */
 const char *load_folder_of_graph(arena *memory, const char *path, error *err);

@@ -63,7 +63,7 @@ static bool read_inputs(neighbourhood *n, error *err)
 }
 
 /* Whether `predict` and the task's agreement would read the outputs rightly. */
-static bool task_fits(const neighbourhood *n, const text_model *m)
+static bool task_fits(const neighbourhood *n, const task_model *m)
 {
     const task *t = m->task;
     const graph *g = n->graph->graph;
@@ -96,7 +96,7 @@ const char *task_by_outputs(const model *m)
 }
 
 /* For a family that is not known. Some position tables start with two unused rows. */
-static text_model guess_model(const neighbourhood *n, error *ignored)
+static task_model guess_model(const neighbourhood *n, error *ignored)
 {
     json config = json_load_optional(n->memory, n->folder, "config.json", ignored);
     int64_t positions = json_as_int(json_get(config, "max_position_embeddings"),
@@ -104,11 +104,11 @@ static text_model guess_model(const neighbourhood *n, error *ignored)
     size_t length = positions > 2 ? min_size((size_t)positions - 2, USUAL_LENGTH) : USUAL_LENGTH;
     if (tokenizer_max_length(n->tokenizer) > 0)
         length = min_size(length, tokenizer_max_length(n->tokenizer));
-    text_limits limits = {(int64_t)tokenizer_size(n->tokenizer), 1, (int64_t)length};
-    return (text_model){.tokenizer = n->tokenizer, .limits = limits};
+    input_limits limits = {(int64_t)tokenizer_size(n->tokenizer), 1, (int64_t)length};
+    return (task_model){.tokenizer = n->tokenizer, .limits = limits};
 }
 
-static bool describe(const neighbourhood *n, text_model *m, error *err)
+static bool describe(const neighbourhood *n, task_model *m, error *err)
 {
     error *ignored = arena_new(n->memory, error, 2);
     if (!ignored)
@@ -122,7 +122,7 @@ static bool describe(const neighbourhood *n, text_model *m, error *err)
         m->limits.vocabulary = n->vocabulary;
     if (n->token_types > 0)
         m->limits.token_types = n->token_types;
-    text_model_set_graph(m, n->graph);
+    task_model_set_graph(m, n->graph);
     return m->task || n->input_rank == 2 ||
            fail(err, ERROR_UNSUPPORTED, "the graph's input_ids have %d axes", n->input_rank);
 }
@@ -131,9 +131,9 @@ static bool open_texts(arena *memory, const char *path, const model *g, const ch
                        const text_columns *columns, workload *w, error *err)
 {
     neighbourhood n = {memory, g};
-    text_model m;
+    task_model m;
     return find_tokenizer(&n, path, err) && read_inputs(&n, err) && describe(&n, &m, err) &&
-           workload_of_text_model(memory, &m, data, columns, w, err);
+           workload_of_task_model(memory, &m, data, columns, w, err);
 }
 
 static bool open_seeds(arena *memory, const char *path, const model *m, const char *shapes,

@@ -16,7 +16,7 @@ bool text_job_start(text_job *job, conversion *c, const tokenizer *t, framing fr
     return job->tokenizer_graph != NULL;
 }
 
-bool text_job_describe(text_job *job, const text_model *m)
+bool text_job_describe(text_job *job, const task_model *m)
 {
     conversion *c = job->c;
     job->model = *m;

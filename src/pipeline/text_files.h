@@ -9,7 +9,7 @@
 typedef struct text_job {
     conversion *c;
     text_flavour flavour;
-    text_model model; /* without a task if the file only tokenizes */
+    task_model model; /* without a task if the file only tokenizes */
     framing frame;    /* of `tokenizer_graph` */
     model *tokenizer_graph;
 
@@ -25,7 +25,7 @@ typedef struct text_job {
 bool text_job_start(text_job *job, conversion *c, const tokenizer *t, framing frame);
 
 /* Says what the files are for, and reads the samples. */
-bool text_job_describe(text_job *job, const text_model *m);
+bool text_job_describe(text_job *job, const task_model *m);
 
 /* "onnx/model_int8_text.onnx", for "onnx/model_int8.onnx". NULL on failure. */
 const char *text_file_name(const conversion *c, const char *inner_name);

@@ -59,7 +59,7 @@ static bool start_alone(text_job *job, conversion *c)
     const tokenizer *t = load_tokenizer(c->memory, s->tokenizer, &s->listener, c->err);
     framing frame = {s->fixed ? fixed_length(c) : s->max_length, s->fixed != NULL, s->overlap >= 0,
                      s->overlap > 0 ? (size_t)s->overlap : 0};
-    return text_job_start(job, c, t, frame) && text_job_describe(job, &(text_model){NULL, t});
+    return text_job_start(job, c, t, frame) && text_job_describe(job, &(task_model){NULL, t});
 }
 
 static value *input_called(const model *m, const char *name)
@@ -73,7 +73,7 @@ static value *input_called(const model *m, const char *name)
 }
 
 /* The graph's own tables say more than a config that may be another's. */
-static bool settle_limits(conversion *c, text_model *m)
+static bool settle_limits(conversion *c, task_model *m)
 {
     const char *const names[] = {"input_ids", "token_type_ids"};
     int64_t *limits[] = {&m->limits.vocabulary, &m->limits.token_types};
@@ -82,7 +82,7 @@ static bool settle_limits(conversion *c, text_model *m)
         int64_t rows = input ? table_rows_for(input) : 0;
         *limits[i] = rows > 0 ? rows : *limits[i];
     }
-    text_model_set_graph(m, c->plain);
+    task_model_set_graph(m, c->plain);
     int64_t wanted = (int64_t)c->settings.max_length;
     if (wanted > m->limits.length && !m->limits.takes_more)
         return fail(c->err, ERROR_USAGE, "the model takes at most %" PRId64 " tokens",
@@ -141,11 +141,11 @@ static bool start_with_model(text_job *job, conversion *c, bool *changed)
                            : load_folder_of_graph(c->memory, settings->model, c->err);
     source *s = name ? source_open(c->memory, name, &settings->listener, c->err) : NULL;
     const char *task_name = settings->task ? settings->task : task_by_outputs(c->plain);
-    text_model m;
+    task_model m;
     if (!s || !load_description_of_any(&m, s, task_name) || !settle_limits(c, &m) ||
         !text_job_start(job, c, m.tokenizer, (framing){0}) || !text_job_describe(job, &m))
         return false;
-    c->workload.text.task = m.task;
+    c->workload.model.task = m.task;
     *changed = m.task == &task_feature_extraction && unpooled_output(c->plain) &&
                sentence_modules_present(s);
     return !failed(c->err) && (!*changed || add_pooling(c, s));

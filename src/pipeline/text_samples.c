@@ -48,7 +48,7 @@ static bool add_awkward(text_job *job)
 bool text_samples_load(text_job *job)
 {
     conversion *c = job->c;
-    const text_model *m = &job->model;
+    const task_model *m = &job->model;
     const char *data = workload_names_arrays(c->settings.data) ? NULL : c->settings.data;
     job->origin = data ? data : "built-in samples";
     sample_list built_in = m->task ? m->task->samples() : samples_general();

@@ -58,7 +58,7 @@ static double lead_of_best(const float *logits, size_t count)
 }
 
 /* As the task's `answer`, and notes the closest call. */
-static void expect_entities(const text_model *m, expectation *e)
+static void expect_entities(const task_model *m, expectation *e)
 {
     answer *out = &e->answer;
     window_list windows = {0};
@@ -76,7 +76,7 @@ static void expect_entities(const text_model *m, expectation *e)
 }
 
 /* An input that the task refuses, such as too long a question, has no answer to compare with. */
-static void expect(judge *j, const text_model *m, text_input input, error *refusal)
+static void expect(judge *j, const task_model *m, text_input input, error *refusal)
 {
     expectation e = {input, {&j->memory, j->problem}, INFINITY};
     if (m->task == &task_token_classification)
@@ -99,8 +99,8 @@ static bool ask_inner_file(judge *j)
     if (!text_samples_spread(j->job, &j->memory, &inputs))
         return fail_memory(j->problem);
     arena session_memory = {0};
-    text_model m = j->job->model;
-    text_model_set_graph(&m, inner->model);
+    task_model m = j->job->model;
+    task_model_set_graph(&m, inner->model);
     m.session =
         session_open(&session_memory, c->engine, inner->path, c->settings.threads, j->problem);
     error refusal = {0};
@@ -207,7 +207,7 @@ static likeness compare(judge *j, const answer *ours, const expectation *e)
     return compare_vectors(j, &ours->vectors, &e->answer.vectors);
 }
 
-static bool try_batch(judge *j, const text_model *m, const expectation *const *some, size_t count)
+static bool try_batch(judge *j, const task_model *m, const expectation *const *some, size_t count)
 {
     text_input *inputs = arena_new(&j->memory, text_input, count);
     answer *answers = arena_new(&j->memory, answer, count);
@@ -234,7 +234,7 @@ static bool try_batch(judge *j, const text_model *m, const expectation *const *s
 }
 
 /* Long ones stay out, since all would be padded to their length. */
-static bool try_together(judge *j, const text_model *m, bool paired)
+static bool try_together(judge *j, const task_model *m, bool paired)
 {
     ARRAY(const expectation *) some = {0};
     for (size_t i = 0; i < j->expected.count; i++) {
@@ -251,7 +251,7 @@ static bool ask_text_file(judge *j)
 {
     const conversion *c = j->job->c;
     arena session_memory = {0};
-    text_model m = j->job->model;
+    task_model m = j->job->model;
     m.session = session_open(&session_memory, c->engine, j->file->output.path, c->settings.threads,
                              j->problem);
     size_t count = j->expected.count;

@@ -42,7 +42,7 @@ float verify_slack(const conversion *c, const graph_file *f, const char *users_s
 
 double verify_leeway(const workload *w)
 {
-    return w->text.task == &task_feature_extraction ? 0 : 50 / (double)w->count;
+    return w->model.task == &task_feature_extraction ? 0 : 50 / (double)w->count;
 }
 
 /* Keeps the first reason. */

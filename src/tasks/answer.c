@@ -55,7 +55,7 @@ text_span text_lowered(arena *memory, text_span text)
 }
 
 /* As sentence-transformers hands a text to the tokenizer. NULL bytes when memory runs out. */
-static text_span prepared(const text_model *m, arena *memory, text_span text)
+static text_span prepared(const task_model *m, arena *memory, text_span text)
 {
     if (m->prompt) {
         size_t length = strlen(m->prompt);
@@ -67,7 +67,7 @@ static text_span prepared(const text_model *m, arena *memory, text_span text)
     return m->lower_case && text.bytes ? text_lowered(memory, text) : text;
 }
 
-bool answer_encode(const text_model *m, text_input input, answer *out, token_list *tokens)
+bool answer_encode(const task_model *m, text_input input, answer *out, token_list *tokens)
 {
     input.text = prepared(m, out->memory, input.text);
     if (!input.text.bytes)
@@ -81,14 +81,14 @@ bool answer_encode(const text_model *m, text_input input, answer *out, token_lis
                                          tokens, out->err);
 }
 
-bool answer_predict(const text_model *m, text_input input, answer *out, token_list *tokens,
+bool answer_predict(const task_model *m, text_input input, answer *out, token_list *tokens,
                     prediction *p)
 {
     return answer_encode(m, input, out, tokens) &&
            predict(m, out->memory, tokens, 1, 0, p, out->err);
 }
 
-const prediction *answer_predict_windows(const text_model *m, window_list windows, answer *out)
+const prediction *answer_predict_windows(const task_model *m, window_list windows, answer *out)
 {
     prediction *all = arena_new(out->memory, prediction, windows.count);
     bool ok = all || fail_memory(out->err);

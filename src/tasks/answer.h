@@ -47,14 +47,14 @@ void answer_sort(answer *out);
 finding answer_cut(answer *out, text_span text, size_t from, size_t to);
 
 /* Tokenizes and truncates one input. */
-bool answer_encode(const text_model *m, text_input input, answer *out, token_list *tokens);
+bool answer_encode(const task_model *m, text_input input, answer *out, token_list *tokens);
 
 /* The same, and runs it. */
-bool answer_predict(const text_model *m, text_input input, answer *out, token_list *tokens,
+bool answer_predict(const task_model *m, text_input input, answer *out, token_list *tokens,
                     prediction *p);
 
 /* Runs each window alone, so that a long text needs no large batch. NULL on failure. */
-const prediction *answer_predict_windows(const text_model *m, window_list windows, answer *out);
+const prediction *answer_predict_windows(const task_model *m, window_list windows, answer *out);
 
 /* The output that a task needs, which must be `width` wide. NULL on failure. */
 const output_rows *answer_output(answer *out, const prediction *p, const char *name,

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-const float *candidate_logits(const text_model *m, text_span text, const char *pair, size_t width,
+const float *candidate_logits(const task_model *m, text_span text, const char *pair, size_t width,
                               answer *out)
 {
     prediction p = {0};

@@ -4,7 +4,7 @@
 #include "tasks/task.h"
 
 /* The logits of the text paired with `pair`. NULL on failure. */
-const float *candidate_logits(const text_model *m, text_span text, const char *pair, size_t width,
+const float *candidate_logits(const task_model *m, text_span text, const char *pair, size_t width,
                               answer *out);
 
 /* Turns the findings' scores from logits into shares of 1. */
@@ -14,4 +14,4 @@ void candidates_softmax(answer *out);
 bool candidates_finish(text_span text, answer *out);
 
 /* Zero-shot classification, by a model that was trained on entailment. */
-bool zero_shot_answer(const text_model *m, const request *asked, answer *out);
+bool zero_shot_answer(const task_model *m, const request *asked, answer *out);

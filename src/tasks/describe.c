@@ -4,13 +4,13 @@
 #include "tasks/sentence_modules.h"
 #include "tasks/task.h"
 
-static void limit_length(text_model *m, int64_t length)
+static void limit_length(task_model *m, int64_t length)
 {
     if (length > 0 && length < m->limits.length)
         m->limits.length = length;
 }
 
-static bool read_labels(text_model *m, source *s, json config)
+static bool read_labels(task_model *m, source *s, json config)
 {
     size_t count = (size_t)config_label_count(config);
     if (count > MOST_LABELS)
@@ -24,7 +24,7 @@ static bool read_labels(text_model *m, source *s, json config)
 }
 
 /* Gives the length that they state, or else `length`. */
-static int64_t read_sentence_settings(text_model *m, source *s, int64_t length)
+static int64_t read_sentence_settings(task_model *m, source *s, int64_t length)
 {
     if (!sentence_modules_present(s))
         return length;
@@ -53,14 +53,14 @@ bool names_squad2(json name)
     return json_kind_of(name) == JSON_STRING && text_names_squad2(json_as_string(name, ""));
 }
 
-void text_model_set_graph(text_model *m, const model *g)
+void task_model_set_graph(task_model *m, const model *g)
 {
     m->graph = g;
     if (g && g->graph->inputs.count > 0)
         limit_length(m, shape_from_end(&g->graph->inputs.items[0]->shape, -1).size);
 }
 
-bool text_model_describe_labels(text_model *m, source *s, json config)
+bool task_model_describe_labels(task_model *m, source *s, json config)
 {
     if (!read_labels(m, s, config))
         return false;
@@ -74,14 +74,14 @@ bool text_model_describe_labels(text_model *m, source *s, json config)
     return !failed(s->err);
 }
 
-bool text_model_describe(text_model *m, source *s, json config, const family *f, const task *job,
+bool task_model_describe(task_model *m, source *s, json config, const family *f, const task *job,
                          const tokenizer *words)
 {
-    *m = (text_model){.task = job, .tokenizer = words, .limits = f->limits(config)};
+    *m = (task_model){.task = job, .tokenizer = words, .limits = f->limits(config)};
     m->mask_id = words && tokenizer_mask_id(words) > 0 ? tokenizer_mask_id(words) : 0;
     m->may_decline = names_squad2(json_get(config, "_name_or_path")) ||
                      names_squad2(json_get(config, "finetuning_task"));
-    if (!text_model_describe_labels(m, s, config))
+    if (!task_model_describe_labels(m, s, config))
         return false;
     int64_t length = words ? (int64_t)tokenizer_max_length(words) : 0;
     limit_length(m,

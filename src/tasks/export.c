@@ -71,7 +71,7 @@ static encoder start_encoder(builder *b, const exported *out, const signature *w
 
 static bool check_fixed_length(const exported *out, const signature *wanted, error *err)
 {
-    text_limits limits = out->family->limits(out->config);
+    input_limits limits = out->family->limits(out->config);
     return limits.takes_more || signature_fixed_size(wanted, "sequence_length") <= limits.length ||
            fail(err, ERROR_USAGE,
                 "the sequence cannot be that long: the model takes at most %" PRId64 " tokens",

@@ -24,7 +24,7 @@ static double column_sum(const output_rows *vectors, size_t column)
 }
 
 /* The cosine of the sentence vectors; without those, of the means of the tokens' vectors. */
-static double agreement(const text_model *m, token_list tokens, const prediction *a,
+static double agreement(const task_model *m, token_list tokens, const prediction *a,
                         const prediction *b, float slack)
 {
     (void)m;
@@ -54,7 +54,7 @@ static void put_vector(json parent, const char *key, const float *items, size_t 
         json_put_number(vector, NULL, items[i], FLOAT_DIGITS);
 }
 
-static bool answer_text(const text_model *m, const request *asked, answer *out)
+static bool answer_text(const task_model *m, const request *asked, answer *out)
 {
     prediction p = {0};
     token_list tokens = {0};

@@ -31,7 +31,7 @@ static ranking rank(const float *logits, size_t count)
 }
 
 /* Many words fit most gaps about equally well, so the best need only stay among the candidates. */
-static double agreement(const text_model *m, token_list tokens, const prediction *a,
+static double agreement(const task_model *m, token_list tokens, const prediction *a,
                         const prediction *b, float slack)
 {
     (void)m;
@@ -44,7 +44,7 @@ static double agreement(const text_model *m, token_list tokens, const prediction
 }
 
 /* The first mask, which agreement judges. Where it hides a token of the text, that is named. */
-static void word_answer(const text_model *m, const contrast *c, buffer *out)
+static void word_answer(const task_model *m, const contrast *c, buffer *out)
 {
     const output_rows *logits = &c->own->outputs[0];
     size_t best = argmax(logits->items, logits->width);
@@ -60,7 +60,7 @@ static void word_answer(const text_model *m, const contrast *c, buffer *out)
 }
 
 /* `ids` is the whole text, and `gap` its mask's place. Other masks stay visible in "sequence". */
-static void add_candidates(const text_model *m, const float *logits, int32_t *ids, size_t count,
+static void add_candidates(const task_model *m, const float *logits, int32_t *ids, size_t count,
                            size_t gap, bool only_mask, json list, answer *out)
 {
     size_t width = (size_t)m->limits.vocabulary;
@@ -81,7 +81,7 @@ static void add_candidates(const text_model *m, const float *logits, int32_t *id
     ids[gap] = m->mask_id;
 }
 
-static bool answer_text(const text_model *m, const request *asked, answer *out)
+static bool answer_text(const task_model *m, const request *asked, answer *out)
 {
     if (tokenizer_mask_id(m->tokenizer) < 0)
         return fail(out->err, ERROR_INPUT, "the model's tokenizer has no mask token");

@@ -12,7 +12,7 @@ static void build_head(builder *b, const encoder *e, value *hidden)
     build_output(b, "logits", op_binary(b, "Reshape", scores, rows_and_choices));
 }
 
-static bool answer_choices(const text_model *m, const request *asked, answer *out)
+static bool answer_choices(const task_model *m, const request *asked, answer *out)
 {
     if (asked->candidates.count == 0)
         return fail(out->err, ERROR_USAGE,

@@ -7,7 +7,7 @@
 #include "tasks/task.h"
 
 typedef struct batch {
-    const text_model *model;
+    const task_model *model;
     const token_list *texts;
     size_t count;
     ndarray size;         /* of every input: [rows, length] or [rows, choices, length] */
@@ -15,9 +15,9 @@ typedef struct batch {
 } batch;
 
 /* What an input holds at one position; `t` is NULL in the padding. */
-typedef int64_t input_reader(const text_model *m, const token *t, size_t position);
+typedef int64_t input_reader(const task_model *m, const token *t, size_t position);
 
-static int64_t read_id(const text_model *m, const token *t, size_t position)
+static int64_t read_id(const task_model *m, const token *t, size_t position)
 {
     (void)position;
     int64_t pad = m->tokenizer ? tokenizer_pad_id(m->tokenizer) : 0;
@@ -26,7 +26,7 @@ static int64_t read_id(const text_model *m, const token *t, size_t position)
     return pad >= 0 && pad < m->limits.vocabulary ? pad : 0;
 }
 
-static int64_t read_mask(const text_model *m, const token *t, size_t position)
+static int64_t read_mask(const task_model *m, const token *t, size_t position)
 {
     (void)m;
     (void)position;
@@ -34,13 +34,13 @@ static int64_t read_mask(const text_model *m, const token *t, size_t position)
 }
 
 /* A model with a single type is given that one for the second text too. */
-static int64_t read_type(const text_model *m, const token *t, size_t position)
+static int64_t read_type(const task_model *m, const token *t, size_t position)
 {
     (void)position;
     return t && t->type_id < m->limits.token_types ? t->type_id : 0;
 }
 
-static int64_t read_position(const text_model *m, const token *t, size_t position)
+static int64_t read_position(const task_model *m, const token *t, size_t position)
 {
     (void)m;
     return t ? (int64_t)position : 0;
@@ -67,7 +67,7 @@ bool text_input_is_known(const char *name, const ndarray *input)
 /* Slots that a fixed axis leaves over repeat the first text. */
 static bool fill_input(const batch *in, arena *memory, ndarray *input, error *err)
 {
-    const text_model *m = in->model;
+    const task_model *m = in->model;
     input_reader *read = reader_for(signature_original_name(m->graph, input->name), input);
     if (!read || input->rank != in->size.rank)
         return fail(err, ERROR_UNSUPPORTED,
@@ -87,7 +87,7 @@ static bool fill_input(const batch *in, arena *memory, ndarray *input, error *er
     return true;
 }
 
-bool text_model_check_ids(const text_model *m, token_list text, error *err)
+bool text_model_check_ids(const task_model *m, token_list text, error *err)
 {
     for (size_t i = 0; i < text.count; i++) {
         if (text.items[i].id >= m->limits.vocabulary)
@@ -146,7 +146,7 @@ static bool take_rows(const batch *in, arena *memory, const ndarray *output, siz
  */
 static bool shape_batch(batch *in, size_t extra_padding, error *err)
 {
-    const text_model *m = in->model;
+    const task_model *m = in->model;
     ndarray_list inputs = session_inputs(m->session);
     in->size = (ndarray){.rank = m->task && m->task->has_choices ? 3 : 2};
     int last = in->size.rank - 1;
@@ -189,7 +189,7 @@ static bool fill_inputs(const batch *in, arena *memory, ndarray_list *inputs, er
     return true;
 }
 
-bool text_model_feed(const text_model *m, arena *memory, const token_list *texts, size_t *count,
+bool text_model_feed(const task_model *m, arena *memory, const token_list *texts, size_t *count,
                      ndarray_list *inputs, error *err)
 {
     batch in = {.model = m, .texts = texts, .count = *count};
@@ -216,7 +216,7 @@ static bool predict_batch(const batch *in, arena *memory, prediction *prediction
     return ok;
 }
 
-bool predict(const text_model *m, arena *memory, const token_list *texts, size_t count,
+bool predict(const task_model *m, arena *memory, const token_list *texts, size_t count,
              size_t extra_padding, prediction *predictions, error *err)
 {
     for (size_t i = 0; i < count; i++) {

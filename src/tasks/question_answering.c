@@ -76,7 +76,7 @@ static const float *ends_of(const prediction *p)
     return prediction_output(p, "end_logits", 1)->items;
 }
 
-static double agreement(const text_model *m, token_list tokens, const prediction *a,
+static double agreement(const task_model *m, token_list tokens, const prediction *a,
                         const prediction *b, float slack)
 {
     (void)m;
@@ -102,7 +102,7 @@ static double log_total(token_list tokens, const float *logits)
 }
 
 /* Not widened to whole words, since two answers may differ only within one. */
-static void word_answer(const text_model *m, const contrast *c, buffer *out)
+static void word_answer(const task_model *m, const contrast *c, buffer *out)
 {
     (void)m;
     const float *starts = starts_of(c->own);
@@ -156,24 +156,24 @@ static bool search_window(text_span passage, token_list tokens, const prediction
     return true;
 }
 
-size_t question_window(const text_model *m)
+size_t question_window(const task_model *m)
 {
     return min_size((size_t)m->limits.length, LONGEST_WINDOW);
 }
 
-size_t question_overlap(const text_model *m)
+size_t question_overlap(const task_model *m)
 {
     return min_size(question_window(m) / 2, LONGEST_OVERLAP);
 }
 
-bool question_windows(const text_model *m, arena *memory, text_input input, window_list *windows,
+bool question_windows(const task_model *m, arena *memory, text_input input, window_list *windows,
                       error *err)
 {
     return tokenizer_encode_windows(m->tokenizer, memory, input.text, input.pair,
                                     question_window(m), question_overlap(m), windows, err);
 }
 
-bool question_read(const text_model *m, const request *asked, window_list windows,
+bool question_read(const task_model *m, const request *asked, window_list windows,
                    const prediction *predictions, answer *out)
 {
     text_input input = asked->input;
@@ -203,7 +203,7 @@ bool question_read(const text_model *m, const request *asked, window_list window
     return answer_add(out, found) && !failed(out->err);
 }
 
-static bool answer_question(const text_model *m, const request *asked, answer *out)
+static bool answer_question(const task_model *m, const request *asked, answer *out)
 {
     window_list windows = {0};
     if (!question_windows(m, out->memory, asked->input, &windows, out->err))

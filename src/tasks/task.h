@@ -25,15 +25,15 @@ typedef struct task {
     /* From 0 to 1, how far `a` gives the answer of `b` for the same tokens. An answer counts as the
      * same if b's logits put it within `slack` of b's own. NaN, or no function, if the outputs are
      * plain numbers with no answer to agree on. */
-    double (*agreement)(const text_model *m, token_list tokens, const prediction *a,
+    double (*agreement)(const task_model *m, token_list tokens, const prediction *a,
                         const prediction *b, float slack);
 
     /* Says briefly, for people, what an answer is where it differs from another. A task without
      * this has no answers to change, and its agreement, if any, is a cosine. */
-    void (*word_answer)(const text_model *m, const contrast *c, buffer *out);
+    void (*word_answer)(const task_model *m, const contrast *c, buffer *out);
 
     /* Fills `out`, whose arena and error are set. */
-    bool (*answer)(const text_model *m, const request *asked, answer *out);
+    bool (*answer)(const task_model *m, const request *asked, answer *out);
 } task;
 
 /* NULL past the last. */

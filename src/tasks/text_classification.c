@@ -10,7 +10,7 @@ static void build_head(builder *b, const encoder *e, value *hidden)
     build_output(b, "logits", e->family->classify(b, e, hidden, config_label_count(e->config)));
 }
 
-static double agreement(const text_model *m, token_list tokens, const prediction *a,
+static double agreement(const task_model *m, token_list tokens, const prediction *a,
                         const prediction *b, float slack)
 {
     (void)tokens;
@@ -27,7 +27,7 @@ static double agreement(const text_model *m, token_list tokens, const prediction
     return 1;
 }
 
-static double score_of(const text_model *m, const output_rows *logits, size_t index)
+static double score_of(const task_model *m, const output_rows *logits, size_t index)
 {
     if (m->scoring == SCORE_SOFTMAX)
         return softmax_at(logits->items, logits->width, index);
@@ -35,14 +35,14 @@ static double score_of(const text_model *m, const output_rows *logits, size_t in
     return m->scoring == SCORE_SIGMOID ? 1 / (1 + exp(-logit)) : logit;
 }
 
-static void word_class(const text_model *m, const output_rows *logits, size_t index, buffer *out)
+static void word_class(const task_model *m, const output_rows *logits, size_t index, buffer *out)
 {
     wording_label(out, m, index);
     wording_probability(out, score_of(m, logits, index));
 }
 
 /* Of a multi-label head's classes, only those that are on in one answer and off in the other. */
-static void word_answer(const text_model *m, const contrast *c, buffer *out)
+static void word_answer(const task_model *m, const contrast *c, buffer *out)
 {
     const output_rows *logits = &c->own->outputs[0];
     if (m->scoring == SCORE_SOFTMAX) {
@@ -65,7 +65,7 @@ static void put_class(json object, const finding *found)
 }
 
 /* The best class alone where classes exclude each other; otherwise every one, best first. */
-static bool answer_text(const text_model *m, const request *asked, answer *out)
+static bool answer_text(const task_model *m, const request *asked, answer *out)
 {
     if (asked->candidates.count > 0)
         return zero_shot_answer(m, asked, out);

@@ -18,7 +18,7 @@ static bool starts_word(token_list tokens, size_t i)
 
 /* A text's answer is the class of each word, which is its first piece's: training gives the other
  * pieces no label, so theirs are often close calls. */
-static double agreement(const text_model *m, token_list tokens, const prediction *a,
+static double agreement(const task_model *m, token_list tokens, const prediction *a,
                         const prediction *b, float slack)
 {
     (void)m;
@@ -31,7 +31,7 @@ static double agreement(const text_model *m, token_list tokens, const prediction
     return 1;
 }
 
-static void word_answer(const text_model *m, const contrast *c, buffer *out)
+static void word_answer(const task_model *m, const contrast *c, buffer *out)
 {
     size_t width = c->own->outputs[0].width;
     for (size_t i = 0, listed = 0; i < c->tokens.count; i++) {
@@ -54,7 +54,7 @@ static void word_answer(const text_model *m, const contrast *c, buffer *out)
 
 /* Tags a window's tokens, but for `skip` at its start and `leave` at its end, which a neighbouring
  * window sees with more context. */
-static bool tag_window(const text_model *m, token_list window, const prediction *p, size_t skip,
+static bool tag_window(const task_model *m, token_list window, const prediction *p, size_t skip,
                        size_t leave, tagged_list *tags, answer *out)
 {
     const output_rows *logits = answer_output(out, p, "logits", 0, m->labels.count);
@@ -77,7 +77,7 @@ static bool tag_window(const text_model *m, token_list window, const prediction 
     return true;
 }
 
-size_t tagging_margin(const text_model *m)
+size_t tagging_margin(const task_model *m)
 {
     return min_size((size_t)m->limits.length / 8, 64);
 }
@@ -91,7 +91,7 @@ static size_t start_of(token_list window)
     return 0;
 }
 
-bool tagging_windows(const text_model *m, arena *memory, text_span text, window_list *windows,
+bool tagging_windows(const task_model *m, arena *memory, text_span text, window_list *windows,
                      error *err)
 {
     if (!tokenizer_encode_windows(m->tokenizer, memory, text, (text_span){0},
@@ -108,7 +108,7 @@ bool tagging_windows(const text_model *m, arena *memory, text_span text, window_
     return true;
 }
 
-bool tagging_read(const text_model *m, window_list windows, const prediction *predictions,
+bool tagging_read(const task_model *m, window_list windows, const prediction *predictions,
                   tagged_list *tags, answer *out)
 {
     size_t margin = tagging_margin(m);
@@ -120,7 +120,7 @@ bool tagging_read(const text_model *m, window_list windows, const prediction *pr
     return true;
 }
 
-static bool tag_text(const text_model *m, text_span text, tagged_list *tags, answer *out)
+static bool tag_text(const task_model *m, text_span text, tagged_list *tags, answer *out)
 {
     window_list windows = {0};
     if (!tagging_windows(m, out->memory, text, &windows, out->err))
@@ -171,7 +171,7 @@ static void add_entity(text_span text, const tagged *run, size_t count, answer *
     json_put_int(entity, "end", (int64_t)found.end);
 }
 
-static bool answer_text(const text_model *m, const request *asked, answer *out)
+static bool answer_text(const task_model *m, const request *asked, answer *out)
 {
     text_input input = asked->input;
     if (input.pair.bytes)

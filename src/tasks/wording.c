@@ -42,7 +42,7 @@ void wording_quote(buffer *out, const contrast *c, size_t first, size_t last)
     }
 }
 
-void wording_token(buffer *out, const text_model *m, int32_t id)
+void wording_token(buffer *out, const task_model *m, int32_t id)
 {
     arena scratch = {0};
     error ignored = {0}; /* without a decoder, the vocabulary's spelling will do */
@@ -57,7 +57,7 @@ void wording_token(buffer *out, const text_model *m, int32_t id)
     arena_free(&scratch);
 }
 
-void wording_label(buffer *out, const text_model *m, size_t index)
+void wording_label(buffer *out, const task_model *m, size_t index)
 {
     const char *label = index < m->labels.count ? m->labels.items[index] : NULL;
     if (label)

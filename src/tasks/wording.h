@@ -19,9 +19,9 @@ void wording_shortened(buffer *out, text_span text, size_t limit);
 void wording_quote(buffer *out, const contrast *c, size_t first, size_t last);
 
 /* A token of the vocabulary, in quotes; without a tokenizer, its id. */
-void wording_token(buffer *out, const text_model *m, int32_t id);
+void wording_token(buffer *out, const task_model *m, int32_t id);
 
-void wording_label(buffer *out, const text_model *m, size_t index);
+void wording_label(buffer *out, const task_model *m, size_t index);
 
 /* " (97.1%)" */
 void wording_probability(buffer *out, double probability);

@@ -6,7 +6,7 @@
 #include "tasks/candidates.h"
 
 /* The pipeline would go on with the last class, and give noise if that is not entailment. */
-static bool find_entailment(const text_model *m, size_t *index, error *err)
+static bool find_entailment(const task_model *m, size_t *index, error *err)
 {
     for (*index = 0; m->labels.count > 1 && *index < m->labels.count; ++*index) {
         if (strncasecmp(m->labels.items[*index], "entail", strlen("entail")) == 0)
@@ -17,7 +17,7 @@ static bool find_entailment(const text_model *m, size_t *index, error *err)
                 "called so\nIf one is entailment, name it so under id2label in config.json.");
 }
 
-bool zero_shot_answer(const text_model *m, const request *asked, answer *out)
+bool zero_shot_answer(const task_model *m, const request *asked, answer *out)
 {
     const char *form = asked->hypothesis ? asked->hypothesis : "This example is {}.";
     const char *gap = strstr(form, "{}");

@@ -8,7 +8,7 @@
 static const char *const scorings[] = {
     [SCORE_SOFTMAX] = "softmax", [SCORE_SIGMOID] = "sigmoid", [SCORE_RAW] = "raw"};
 
-bool text_file_mark(model *whole, const text_model *m, error *err)
+bool text_file_mark(model *whole, const task_model *m, error *err)
 {
     json record = json_new_object(whole->memory, err);
     json_put_string(record, "task", m->task->name);
@@ -37,13 +37,13 @@ bool text_file_is_marked(const model *whole)
     return find_record(whole) != NULL;
 }
 
-bool text_file_describe(text_model *m, const model *whole, error *err)
+bool text_file_describe(task_model *m, const model *whole, error *err)
 {
     const char *text = find_record(whole);
     text = text ? text : "";
     json record = json_parse(whole->memory, "the file's " RECORD_KEY, text, strlen(text), err);
     const char *name = json_as_string(json_need(record, "task"), "");
-    *m = (text_model){.task = failed(err) ? NULL : task_named(name, err), .graph = whole};
+    *m = (task_model){.task = failed(err) ? NULL : task_named(name, err), .graph = whole};
     for (size_t i = 0; i < COUNT_OF(scorings); i++) {
         if (text_equal(json_as_string(json_get(record, "scoring"), NULL), scorings[i]))
             m->scoring = (scoring)i;
@@ -101,7 +101,7 @@ static bool check_text(text_span text, const char *name, error *err)
                 (unsigned char)text.bytes[valid], valid);
 }
 
-bool text_file_ask(const text_model *m, const request *asked, answer *out)
+bool text_file_ask(const task_model *m, const request *asked, answer *out)
 {
     ndarray_list ports = session_inputs(m->session);
     if (asked->input.pair.bytes && ports.count > 0 && ports.items[0].dims[1] == 1)

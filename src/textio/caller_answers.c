@@ -4,7 +4,7 @@
 #include "textio/caller.h"
 
 typedef struct reading {
-    const text_model *m;
+    const task_model *m;
     ndarray_list outputs;
     const text_input *inputs;
     answer *answers;
@@ -166,7 +166,7 @@ static void read_embeddings(const reading *r)
     }
 }
 
-bool text_file_answer(const text_model *m, const text_input *inputs, size_t count, bool all_classes,
+bool text_file_answer(const task_model *m, const text_input *inputs, size_t count, bool all_classes,
                       answer *answers)
 {
     reading r = {m, {0}, inputs, answers, count, all_classes, answers->memory, answers->err};

@@ -125,7 +125,7 @@ static spans or_declined(builder *b, spans best, value *no_answer)
 
 void decode_answer(builder *b, const inner_model *inner, text_flavour flavour)
 {
-    const text_model *m = &inner->text;
+    const task_model *m = &inner->text;
     text_ports ports = build_text_ports(b, flavour, 2);
     framing frame = {question_window(m), .windows = true, .overlap = question_overlap(m)};
     graph_rows rows = build_rows(b, m->tokenizer, &ports, frame);

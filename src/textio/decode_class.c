@@ -20,7 +20,7 @@ static value *scores_of(builder *b, scoring how, value *logits)
 
 void decode_class(builder *b, const inner_model *inner, text_flavour flavour)
 {
-    const text_model *m = &inner->text;
+    const task_model *m = &inner->text;
     int64_t classes = (int64_t)m->labels.count;
     text_ports ports = build_text_ports(b, flavour, 0);
     graph_rows rows = build_rows(b, m->tokenizer, &ports, (framing){(size_t)m->limits.length});

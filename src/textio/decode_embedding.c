@@ -31,7 +31,7 @@ static bool same_ids(token_list a, token_list b)
 
 /* The graph lowers only ASCII, which also spoils a literal "[SEP]" as it should. The tokenizer must
  * do the rest. */
-bool embedding_accepts(const text_model *m, error *err)
+bool embedding_accepts(const task_model *m, error *err)
 {
     if (!m->lower_case)
         return true;
@@ -91,7 +91,7 @@ static void read_vectors(const inner_run *run, value **results)
 
 void decode_embedding(builder *b, const inner_model *inner, text_flavour flavour)
 {
-    const text_model *m = &inner->text;
+    const task_model *m = &inner->text;
     text_ports ports = build_text_ports(b, flavour, 1);
     if (m->prompt && m->prompt[0])
         ports.texts = after_prompt(b, ports.texts, m->prompt);

@@ -63,7 +63,7 @@ static value *token_places(builder *b, graph_rows rows, value *batch, int64_t ma
 
 static tags tag_tokens(builder *b, const inner_model *inner, const text_ports *ports)
 {
-    const text_model *m = &inner->text;
+    const task_model *m = &inner->text;
     size_t margin = tagging_margin(m);
     framing frame = {(size_t)m->limits.length, .windows = true, .overlap = 2 * margin};
     graph_rows rows = build_rows(b, m->tokenizer, ports, frame);

@@ -8,7 +8,7 @@ typedef void decoder(builder *b, const inner_model *inner, text_flavour flavour)
 decoder decode_answer, decode_class, decode_embedding, decode_entities;
 
 /* False, with an error that names it, for a sentence-transformers setting that a graph lacks. */
-bool embedding_accepts(const text_model *m, error *err);
+bool embedding_accepts(const task_model *m, error *err);
 
 /* An output whose first axis is called `axis`. A `width` above 0 is its second; 0 is for a vector,
  * and -1 for a matrix of unknown width. */

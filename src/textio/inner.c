@@ -66,7 +66,7 @@ static bool renew_shapes(const inner_model *inner, model *m, error *err)
     return model_infer(m, err);
 }
 
-bool inner_prepare(inner_model *inner, const model *original, const text_model *m, int64_t opset,
+bool inner_prepare(inner_model *inner, const model *original, const task_model *m, int64_t opset,
                    error *err)
 {
     model *copy = model_clone(original, err);
@@ -86,7 +86,7 @@ static value *padded(builder *b, value *x, value *pads, int64_t fill)
 static value *input_for(const inner_run *run, const char *name)
 {
     builder *b = run->b;
-    const text_model *m = &run->inner->text;
+    const task_model *m = &run->inner->text;
     graph_rows rows = run->rows;
     if (text_equal(name, "attention_mask"))
         return rows.mask;

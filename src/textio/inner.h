@@ -5,14 +5,14 @@
 #include "textio/frame.h"
 
 typedef struct inner_model {
-    text_model text; /* its graph is the copy to insert, and its limits follow that */
+    task_model text; /* its graph is the copy to insert, and its limits follow that */
     int64_t batch;   /* if that axis is fixed; else 0 */
     int64_t length;  /* likewise */
     bool has_mask;
 } inner_model;
 
 /* Refuses inputs that cannot be made from text. The copy's opset is `opset` or later. */
-bool inner_prepare(inner_model *inner, const model *original, const text_model *m, int64_t opset,
+bool inner_prepare(inner_model *inner, const model *original, const task_model *m, int64_t opset,
                    error *err);
 
 /* Pads them to the model's length, if that is fixed. */

@@ -16,7 +16,7 @@ static decoder *decoder_for(const task *t)
     return t == &task_feature_extraction ? decode_embedding : NULL;
 }
 
-bool text_wrap_accepts(const text_model *m, error *err)
+bool text_wrap_accepts(const task_model *m, error *err)
 {
     if (!decoder_for(m->task))
         return fail(err, ERROR_UNSUPPORTED,
@@ -49,7 +49,7 @@ static model *model_like(const model *inner, error *err)
     return m;
 }
 
-model *text_wrap(const model *inner, const text_model *m, text_flavour flavour, error *err)
+model *text_wrap(const model *inner, const task_model *m, text_flavour flavour, error *err)
 {
     inner_model prepared;
     if (!text_wrap_accepts(m, err) || !inner_prepare(&prepared, inner, m, text_opset(flavour), err))

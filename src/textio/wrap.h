@@ -13,7 +13,7 @@
 
 /* A new model in the arena of `inner`, which takes token ids and is left as it is. `m` gives the
  * task, the tokenizer and the limits. NULL on failure. */
-model *text_wrap(const model *inner, const text_model *m, text_flavour flavour, error *err);
+model *text_wrap(const model *inner, const task_model *m, text_flavour flavour, error *err);
 
 /* Refuses what text_wrap would for the task and its settings alone, before there is a graph. */
-bool text_wrap_accepts(const text_model *m, error *err);
+bool text_wrap_accepts(const task_model *m, error *err);
