@@ -52,6 +52,10 @@ need_to_build() {
     need utf8proc libutf8proc-dev has_library libutf8proc
     need PCRE2 libpcre2-dev has_library libpcre2-8
     need zlib zlib1g-dev has_library zlib
+    need libsndfile libsndfile1-dev has_library sndfile
+    need soxr libsoxr-dev has_library soxr
+    need libjpeg-turbo libjpeg-dev has_library libjpeg
+    need libpng libpng-dev has_library libpng
     need 'Python 3.10 or later, with venv' 'python3 python3-venv' "$python" -c 'import ensurepip'
 }
 

@@ -105,3 +105,13 @@ const char *config_label(arena *memory, json config, size_t index)
         return json_as_bool(name, false) ? "True" : "False";
     return arena_printf(memory, "LABEL_%zu", index);
 }
+
+/* Transformers 5 saves a processor's parts inside its own file. */
+json preprocessor_load(source *s)
+{
+    json own = source_json(s, "preprocessor_config.json");
+    json whole = source_json(s, "processor_config.json");
+    if (json_has(whole, "feature_extractor"))
+        return json_get(whole, "feature_extractor");
+    return json_has(whole, "image_processor") ? json_get(whole, "image_processor") : own;
+}

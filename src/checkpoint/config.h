@@ -6,6 +6,9 @@
 /* The checkpoint's config.json, which must be there. */
 json config_load(source *s);
 
+/* The settings of its audio or image preprocessor; absent if it has none. */
+json preprocessor_load(source *s);
+
 /* A count from 1 to 2^31 - 1. Gives 1 after a problem, so that it is safe to divide by. */
 int64_t config_size(json config, const char *key, int64_t fallback);
 

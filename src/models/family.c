@@ -59,6 +59,12 @@ static const family *find_family(json config, const char *model_type)
     return NULL;
 }
 
+modality config_modality(json config)
+{
+    const family *f = find_family(config, json_as_string(json_get(config, "model_type"), NULL));
+    return f ? f->modality : MODALITY_TEXT;
+}
+
 static void refuse(json config, const char *model_type, const char *label, error *err)
 {
     buffer known = {0};

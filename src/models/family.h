@@ -3,6 +3,7 @@
 #pragma once
 
 #include "build/weights.h"
+#include "media/modality.h"
 #include "json/json.h"
 
 /* What feeding a model needs to know. */
@@ -12,6 +13,10 @@ typedef struct input_limits {
     int64_t length;      /* the most tokens that it was made for */
     bool takes_more;     /* it has no table of positions, so longer texts run too */
     bool reads_padding;  /* as in model_facts, which a graph that is read from a file lacks */
+
+    /* Sound gives a frame for its first `shortest` samples, and one for each `stride` more. */
+    int64_t shortest, stride;
+    int64_t channels, height, width; /* of pictures; the last two are 0 if they are free */
 } input_limits;
 
 typedef struct encoder {
@@ -19,6 +24,9 @@ typedef struct encoder {
     json config;
     scope body;
     value *ids, *mask, *types; /* int64 [batch, sequence]; `types` is NULL if it has none */
+    /* In place of ids: float32 [batch, samples], with a `mask` of that shape or NULL; or else
+     * [batch, channels, height, width]. */
+    value *values;
 } encoder;
 
 /* Each takes the last hidden state, [batch, sequence, width]. */
@@ -27,6 +35,7 @@ typedef value *classifier_builder(builder *b, const encoder *e, value *hidden, i
 
 typedef struct family {
     const char *model_type;
+    modality modality;
     const char *class_prefix; /* of its classes in Transformers */
     const char *prefix;       /* of the body's weights, in a checkpoint that has a head */
     bool hides_types; /* its graphs take token types only on request, as its tokenizers give none */
@@ -56,6 +65,9 @@ const family *family_at(size_t index);
 
 /* The family that a config describes, with the config checked. NULL on failure. */
 const family *family_of(json config, const char *label, error *err);
+
+/* That of its family; text if it has none here. */
+modality config_modality(json config);
 
 /* A vector of `width` for each token: the family's own way, or else the linear `name`. */
 value *encoder_tag(builder *b, const encoder *e, const char *name, value *hidden, int64_t width);

@@ -2,6 +2,7 @@
 
 #include "base/list.h"
 #include "base/text.h"
+#include "checkpoint/config.h"
 #include "checkpoint/fingerprint.h"
 #include "ir/model.h"
 #include "os/path.h"
@@ -124,10 +125,23 @@ static bool build_plain_graph(conversion *c)
     return c->fingerprint && produce_prepare(c, true);
 }
 
+/* A speech recogniser's letters are in files of the same names as a tokenizer's. */
+static bool gather_processor(conversion *c)
+{
+    if (!json_present(preprocessor_load(c->source)) && !failed(c->err))
+        conversion_note(c, "%s has no preprocessor_config.json, so the usual settings are taken",
+                        c->source->label);
+    if (c->checkpoint.task == &task_speech_recognition)
+        source_gather_tokenizer(c->source);
+    return !failed(c->err);
+}
+
 /* A tokenizer that is missing or cannot be run does not block a conversion; a damaged one does. */
 static bool prepare_tokenizer(conversion *c)
 {
     source *s = c->source;
+    if (c->checkpoint.family->modality != MODALITY_TEXT)
+        return gather_processor(c);
     source_gather_tokenizer(s);
     bool has_json = source_find(s, "tokenizer.json") != NULL;
     if (failed(c->err) || (has_json && !c->engine))

@@ -3,11 +3,11 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 
-#include "base/list.h"
 #include "base/text.h"
 #include "build/ops.h"
 #include "checkpoint/config.h"
 #include "tasks/detect.h"
+#include "tasks/encoder_inputs.h"
 #include "tasks/sentence_modules.h"
 
 bool export_prepare(exported *out, source *s, const task *wanted)
@@ -15,64 +15,20 @@ bool export_prepare(exported *out, source *s, const task *wanted)
     *out = (exported){.config = config_load(s), .weights.source = s, .task = wanted};
     out->task_was_chosen = wanted != NULL;
     out->family = failed(s->err) ? NULL : family_of(out->config, s->label, s->err);
-    return out->family && (wanted || detect_check_class(s, out->config));
-}
-
-/* The input of that name as [rows, sequence]; NULL if the graph has none. */
-static value *input_rows(builder *b, const char *name)
-{
-    for (size_t i = 0; i < b->graph->inputs.count; i++) {
-        value *input = b->graph->inputs.items[i];
-        if (!text_equal(input->name, name))
-            continue;
-        if (input->shape.rank == 2)
-            return input;
-        value *rows = build_op(b, "Flatten", VALUES(input), ATTRIBUTES(INT_ATTRIBUTE("axis", 2)));
-        return op_assume(b, rows, 0, dim_symbol("all_choices"));
-    }
-    return NULL;
-}
-
-/* Any family may be given token types, since tokenizers make them whether or not they are used. */
-static void add_inputs(builder *b, const exported *out, string_list wanted, bool usually_types)
-{
-    const char *known[] = {"input_ids", "attention_mask", "token_type_ids"};
-    if (wanted.count == 0)
-        wanted = (string_list){known, usually_types ? 3 : 2};
-    shape tokens = {2, {dim_symbol("batch_size"), dim_symbol("sequence_length")}};
-    if (out->task->has_choices)
-        tokens = (shape){3, {tokens.dims[0], dim_symbol("num_choices"), tokens.dims[1]}};
-    for (size_t i = 0; i < wanted.count; i++) {
-        list_require((string_list){known, COUNT_OF(known)}, wanted.items[i], "input", b->err);
-        build_input(b, wanted.items[i], DTYPE_INT64, tokens);
-    }
-    if (!list_has(wanted, "input_ids"))
-        error_set(b->err, ERROR_USAGE, "input_ids cannot be left out of the inputs");
-}
-
-/* Inputs that are left out get their usual values: a mask of ones, and types of zero. */
-static encoder start_encoder(builder *b, const exported *out, const signature *wanted)
-{
-    encoder e = {.family = out->family, .config = out->config, .body = SCOPE_ROOT};
-    if (weights_have_prefix(b->weights, build_text(b, "%s.", out->family->prefix)))
-        e.body = (scope){out->family->prefix};
-    bool has_types = out->family->limits(out->config).token_types > 0;
-    add_inputs(b, out, wanted->inputs, has_types && !out->family->hides_types);
-    e.ids = failed(b->err) ? &b->poison : input_rows(b, "input_ids");
-    value *zeros = op_mul(b, e.ids, build_int(b, 0));
-    e.mask = b->model->facts.mask = input_rows(b, "attention_mask");
-    if (!e.mask)
-        e.mask = op_add(b, zeros, build_int(b, 1));
-    e.types = has_types ? input_rows(b, "token_type_ids") : NULL;
-    if (has_types && !e.types)
-        e.types = zeros;
-    return e;
+    return out->family && (wanted ? task_suits(wanted, out->family, s->label, s->err)
+                                  : detect_check_class(s, out->config));
 }
 
 static bool check_fixed_length(const exported *out, const signature *wanted, error *err)
 {
     input_limits limits = out->family->limits(out->config);
-    return limits.takes_more || signature_fixed_size(wanted, "sequence_length") <= limits.length ||
+    int64_t fixed = signature_fixed_size(wanted, "sequence_length");
+    if (out->family->modality != MODALITY_TEXT)
+        return fixed <= 0 || fixed >= limits.shortest ||
+               fail(err, ERROR_USAGE,
+                    "the sequence cannot be that short: the model needs %" PRId64 " samples",
+                    limits.shortest);
+    return limits.takes_more || fixed <= limits.length ||
            fail(err, ERROR_USAGE,
                 "the sequence cannot be that long: the model takes at most %" PRId64 " tokens",
                 limits.length);
@@ -169,7 +125,7 @@ bool export_graph(exported *out, int64_t opset, const signature *wanted)
     builder b;
     builder_start(&b, out->model, s->err);
     b.weights = &out->weights;
-    encoder e = start_encoder(&b, out, wanted);
+    encoder e = encoder_start(&b, out, wanted->inputs);
     value *hidden = out->family->encode(&b, &e);
     if (!check_body(&b))
         return false;

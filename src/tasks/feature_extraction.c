@@ -10,7 +10,7 @@ static const char sentence_output[] = "sentence_embedding";
 static void build_head(builder *b, const encoder *e, value *hidden)
 {
     build_output(b, "last_hidden_state", hidden);
-    value *sentence = sentence_modules_build(b, hidden, e->mask);
+    value *sentence = e->ids ? sentence_modules_build(b, hidden, e->mask) : NULL;
     if (sentence)
         build_output(b, sentence_output, sentence);
 }
@@ -77,7 +77,7 @@ static bool answer_text(const task_model *m, const request *asked, answer *out)
 
 const task task_feature_extraction = {
     .name = "feature-extraction",
-    .aliases = TEXTS("default", "sentence-similarity"),
+    .aliases = TEXTS("default", "sentence-similarity", "image-feature-extraction"),
     .class_suffix = "Model",
     .holds = "an encoder without a head",
     .token_rank = 3,

@@ -1,6 +1,8 @@
 /* Feeding tokens to a model's file, and taking its outputs apart by row. */
 #pragma once
 
+#include "media/audio.h"
+#include "media/image.h"
 #include "models/family.h"
 #include "runtime/runtime.h"
 #include "tokenizer/tokenizer.h"
@@ -8,7 +10,7 @@
 /* How a classifier's logits become scores. */
 typedef enum scoring { SCORE_SOFTMAX, SCORE_SIGMOID, SCORE_RAW } scoring;
 
-/* A model that is ready for text. */
+/* A model that is ready for use. */
 typedef struct task_model {
     const struct task *task;
     const tokenizer *tokenizer; /* NULL if it has none that can be run */
@@ -22,6 +24,10 @@ typedef struct task_model {
     bool may_decline;   /* it learned that some questions have no answer */
     const char *prompt; /* what sentence-transformers puts before every text; may be NULL */
     bool lower_case;    /* sentence-transformers lowers the text before the tokenizer sees it */
+
+    modality modality;
+    audio_format audio;
+    const image_format *image;
 } task_model;
 
 /* Everything but the session and its graph. `words` may be NULL. */

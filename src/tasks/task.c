@@ -3,9 +3,15 @@
 #include "base/text.h"
 
 static const task *const tasks[] = {
-    &task_text_classification, &task_token_classification,
-    &task_question_answering,  &task_feature_extraction,
-    &task_fill_mask,           &task_multiple_choice,
+    &task_text_classification,
+    &task_token_classification,
+    &task_question_answering,
+    &task_feature_extraction,
+    &task_fill_mask,
+    &task_multiple_choice,
+    &task_audio_classification,
+    &task_speech_recognition,
+    &task_image_classification,
 };
 
 const task *task_at(size_t index)
@@ -28,16 +34,37 @@ const task *task_named(const char *name, error *err)
     return NULL;
 }
 
+static bool serves(const task *t, modality kind)
+{
+    return t->modality == kind || t == &task_feature_extraction;
+}
+
 const task *task_of_config(json config)
 {
     const char *name = config_class_name(config);
     if (text_ends_with(name, "LMHeadModel"))
         return NULL;
+    modality kind = config_modality(config);
     for (size_t i = 0; i < COUNT_OF(tasks); i++) {
-        if (text_ends_with(name, tasks[i]->class_suffix))
+        if (serves(tasks[i], kind) && text_ends_with(name, tasks[i]->class_suffix))
             return tasks[i];
     }
     return NULL;
+}
+
+bool task_suits(const task *t, const family *f, const char *label, error *err)
+{
+    if (serves(t, f->modality))
+        return true;
+    buffer known = {0};
+    for (size_t i = 0; i < COUNT_OF(tasks); i++) {
+        if (serves(tasks[i], f->modality))
+            buffer_list_item(&known, tasks[i]->name);
+    }
+    error_set(err, ERROR_USAGE, "%s takes %s, but %s is for %s\nChoose from %s.", label,
+              modality_name(f->modality), t->name, modality_name(t->modality), buffer_text(&known));
+    buffer_free(&known);
+    return false;
 }
 
 const char *task_describe_config(json config)

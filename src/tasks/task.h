@@ -10,6 +10,7 @@
 typedef struct task {
     const char *name;
     const char *const *aliases;
+    modality modality;        /* feature extraction serves all */
     const char *class_suffix; /* of the Transformers classes for it */
     const char *holds;        /* completes "It holds ..." */
     int token_rank;           /* outputs of this rank have a row per token; 0 if none has */
@@ -45,6 +46,9 @@ const task *task_named(const char *name, error *err);
 /* The task of the class that a config names; NULL if that has none here. */
 const task *task_of_config(json config);
 
+/* An ERROR_USAGE unless a model of that family can do it. */
+bool task_suits(const task *t, const family *f, const char *label, error *err);
+
 /* What kind of model a config describes, for messages: "a masked-language model". */
 const char *task_describe_config(json config);
 
@@ -52,4 +56,5 @@ const char *task_describe_config(json config);
 bool task_accepts(const task *t, const request *asked, error *err);
 
 extern const task task_text_classification, task_token_classification, task_question_answering,
-    task_feature_extraction, task_fill_mask, task_multiple_choice;
+    task_feature_extraction, task_fill_mask, task_multiple_choice, task_audio_classification,
+    task_speech_recognition, task_image_classification;

@@ -1,4 +1,5 @@
-/* One class for a text or a pair; several for a multi-label head; plain numbers for regression. */
+/* One class for a text, a pair, a recording or a picture; several for a multi-label head; plain
+ * numbers for regression. */
 #include <math.h>
 
 #include "base/text.h"
@@ -65,7 +66,7 @@ static void put_class(json object, const finding *found)
 }
 
 /* The best class alone where classes exclude each other; otherwise every one, best first. */
-static bool answer_text(const task_model *m, const request *asked, answer *out)
+static bool classify(const task_model *m, const request *asked, answer *out)
 {
     if (asked->candidates.count > 0)
         return zero_shot_answer(m, asked, out);
@@ -106,5 +107,27 @@ const task task_text_classification = {
     .build_head = build_head,
     .agreement = agreement,
     .word_answer = word_answer,
-    .answer = answer_text,
+    .answer = classify,
+};
+
+const task task_audio_classification = {
+    .name = "audio-classification",
+    .modality = MODALITY_AUDIO,
+    .class_suffix = "ForSequenceClassification",
+    .holds = "an audio classifier",
+    .build_head = build_head,
+    .agreement = agreement,
+    .word_answer = word_answer,
+    .answer = classify,
+};
+
+const task task_image_classification = {
+    .name = "image-classification",
+    .modality = MODALITY_IMAGE,
+    .class_suffix = "ForImageClassification",
+    .holds = "an image classifier",
+    .build_head = build_head,
+    .agreement = agreement,
+    .word_answer = word_answer,
+    .answer = classify,
 };
