@@ -35,7 +35,7 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET json-c libcurl libcrypto libutf8proc libpcre2-32 libpcre2-8 zlib
-                  sndfile soxr libjpeg libpng)
+                  sndfile libmpg123 soxr libjpeg libpng)
 set(dependencies PkgConfig::LIBRARIES Threads::Threads ${CMAKE_DL_LIBS} m)
 
 # The program and the library share these objects; unit tests reach inside them.
