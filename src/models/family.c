@@ -5,9 +5,9 @@
 #include "nn/layers.h"
 
 static const family *const families[] = {
-    &family_bert,       &family_distilbert, &family_roberta,    &family_xlm_roberta,
-    &family_camembert,  &family_deberta_v2, &family_mobilebert, &family_mpnet,
-    &family_modernbert, &family_electra,    &family_albert,
+    &family_bert,       &family_distilbert, &family_roberta, &family_xlm_roberta, &family_camembert,
+    &family_deberta_v2, &family_mobilebert, &family_mpnet,   &family_modernbert,  &family_electra,
+    &family_albert,     &family_vit,        &family_dinov2,  &family_resnet,
 };
 
 const family *family_at(size_t index)

@@ -29,7 +29,8 @@ typedef struct encoder {
     value *values;
 } encoder;
 
-/* Each takes the last hidden state, [batch, sequence, width]. */
+/* Each takes the last hidden state, [batch, sequence, width], or a convolutional network's
+ * [batch, channels, rows, columns]. */
 typedef value *head_builder(builder *b, const encoder *e, value *hidden);
 typedef value *classifier_builder(builder *b, const encoder *e, value *hidden, int64_t labels);
 
@@ -46,6 +47,7 @@ typedef struct family {
     /* The last hidden state. */
     value *(*encode)(builder *b, const encoder *e);
 
+    head_builder *pool;           /* pooler_output; it may be NULL, and may give NULL */
     classifier_builder *classify; /* [batch, labels] */
     head_builder *score_choice;   /* [batch, 1]; NULL if that is `classify` with one label */
     classifier_builder *tag;      /* [batch, sequence, labels]; NULL for a task's usual linear */
@@ -77,4 +79,4 @@ const char *config_class_name(json config);
 
 extern const family family_bert, family_distilbert, family_roberta, family_xlm_roberta,
     family_camembert, family_deberta_v2, family_mobilebert, family_mpnet, family_modernbert,
-    family_electra, family_albert;
+    family_electra, family_albert, family_vit, family_dinov2, family_resnet;

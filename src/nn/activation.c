@@ -27,7 +27,7 @@ static value *quick_gelu(builder *b, value *x)
     return op_mul(b, x, op_unary(b, "Sigmoid", op_with_float(b, "Mul", x, 1.702F)));
 }
 
-static value *silu(builder *b, value *x)
+value *nn_silu(builder *b, value *x)
 {
     return op_mul(b, x, op_unary(b, "Sigmoid", x));
 }
@@ -59,8 +59,8 @@ static const struct {
     {"gelu_pytorch_tanh", nn_gelu_tanh},
     {"quick_gelu", quick_gelu},
     {"relu", nn_relu},
-    {"silu", silu},
-    {"swish", silu},
+    {"silu", nn_silu},
+    {"swish", nn_silu},
     {"mish", mish},
     {"tanh", nn_tanh},
 };

@@ -90,7 +90,7 @@ value *nn_attention(builder *b, scope module, value *q, value *k, value *v, atte
     double summed = (double)nn_width(q) * (double)(options.terms > 0 ? options.terms : 1);
     value *scores =
         op_with_float(b, "Mul", raw_scores(b, q, k, &options), (float)(1 / sqrt(summed)));
-    value *shares = op_softmax(b, op_add(b, scores, options.bias));
+    value *shares = op_softmax(b, options.bias ? op_add(b, scores, options.bias) : scores);
     value *mixed = op_transpose(b, op_matmul(b, shares, v), INTS(0, 2, 1, 3));
     return op_reshape(b, mixed, INTS(0, 0, width));
 }

@@ -5,7 +5,7 @@
 #include "build/weights.h"
 #include "nn/positions.h"
 
-/* All but `heads` and `bias` may be left out. */
+/* All but `heads` may be left out. */
 typedef struct attention {
     int64_t heads;
     value *bias;   /* added to the scaled scores, which are [batch, heads, queries, keys] */

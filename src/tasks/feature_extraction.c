@@ -10,6 +10,9 @@ static const char sentence_output[] = "sentence_embedding";
 static void build_head(builder *b, const encoder *e, value *hidden)
 {
     build_output(b, "last_hidden_state", hidden);
+    value *pooled = e->family->pool ? e->family->pool(b, e, hidden) : NULL;
+    if (pooled)
+        build_output(b, "pooler_output", pooled);
     value *sentence = e->ids ? sentence_modules_build(b, hidden, e->mask) : NULL;
     if (sentence)
         build_output(b, sentence_output, sentence);
