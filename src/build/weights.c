@@ -53,6 +53,11 @@ static const tensor *checked_weight(builder *b, const char *name, extent size)
                                 b->err);
 }
 
+const tensor *weight_tensor(builder *b, scope module, const char *name, extent size)
+{
+    return checked_weight(b, joined(b, module, name), size);
+}
+
 value *weight(builder *b, scope module, const char *name, extent size)
 {
     name = joined(b, module, name);

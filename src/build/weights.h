@@ -20,6 +20,10 @@ bool weight_exists(builder *b, scope module, const char *name);
  * constant. A missing weight is only noted, so that all can be named together: see below. */
 value *weight(builder *b, scope module, const char *name, extent size);
 
+/* The same for a weight that is folded into another constant. NULL after an error. It may be read
+ * only if `weights_complete`. */
+const tensor *weight_tensor(builder *b, scope module, const char *name, extent size);
+
 /* A matrix that is stored as [rows, columns], transposed. */
 value *weight_transposed(builder *b, scope module, const char *name, int64_t rows, int64_t columns);
 

@@ -5,9 +5,10 @@
 #include "nn/layers.h"
 
 static const family *const families[] = {
-    &family_bert,       &family_distilbert, &family_roberta, &family_xlm_roberta, &family_camembert,
-    &family_deberta_v2, &family_mobilebert, &family_mpnet,   &family_modernbert,  &family_electra,
-    &family_albert,     &family_vit,        &family_dinov2,  &family_resnet,
+    &family_bert,       &family_distilbert, &family_roberta,    &family_xlm_roberta,
+    &family_camembert,  &family_deberta_v2, &family_mobilebert, &family_mpnet,
+    &family_modernbert, &family_electra,    &family_albert,     &family_vit,
+    &family_dinov2,     &family_resnet,     &family_wav2vec2,   &family_hubert,
 };
 
 const family *family_at(size_t index)

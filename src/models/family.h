@@ -19,6 +19,12 @@ typedef struct input_limits {
     int64_t channels, height, width; /* of pictures; the last two are 0 if they are free */
 } input_limits;
 
+/* What an encoder of sound leaves for its heads. */
+typedef struct encoder_trace {
+    value *frame_mask;     /* float32 [batch, frames]; NULL without a mask */
+    ARRAY(value *) states; /* each layer's input, then the last hidden state */
+} encoder_trace;
+
 typedef struct encoder {
     const struct family *family;
     json config;
@@ -27,6 +33,7 @@ typedef struct encoder {
     /* In place of ids: float32 [batch, samples], with a `mask` of that shape or NULL; or else
      * [batch, channels, height, width]. */
     value *values;
+    encoder_trace *trace; /* for sound */
 } encoder;
 
 /* Each takes the last hidden state, [batch, sequence, width], or a convolutional network's
@@ -77,6 +84,7 @@ value *encoder_tag(builder *b, const encoder *e, const char *name, value *hidden
 /* The first class under "architectures"; "" if there is none. */
 const char *config_class_name(json config);
 
+extern const family family_wav2vec2, family_hubert;
 extern const family family_bert, family_distilbert, family_roberta, family_xlm_roberta,
     family_camembert, family_deberta_v2, family_mobilebert, family_mpnet, family_modernbert,
     family_electra, family_albert, family_vit, family_dinov2, family_resnet;

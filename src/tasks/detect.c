@@ -60,8 +60,19 @@ static bool has_entity_labels(json config)
     return false;
 }
 
+static const task *task_of_media_weights(const weight_index *weights, modality kind)
+{
+    if (kind == MODALITY_AUDIO && weights_match(weights, "lm_head.*"))
+        return &task_speech_recognition;
+    if (!weights_match(weights, "classifier.*"))
+        return &task_feature_extraction;
+    return kind == MODALITY_AUDIO ? &task_audio_classification : &task_image_classification;
+}
+
 static const task *task_of_weights(const weight_index *weights, json config, const family *f)
 {
+    if (f->modality != MODALITY_TEXT)
+        return task_of_media_weights(weights, f->modality);
     if (weights_match(weights, "qa_outputs.*"))
         return &task_question_answering;
     bool per_token =
@@ -82,7 +93,7 @@ const task *detect_task(const weight_index *weights, json config, const family *
         is_transformers_class(config_class_name(config), named))
         return named;
     /* Embedding models often keep the class of the masked-language model they began as. */
-    if (sentence_modules_present(s))
+    if (f->modality == MODALITY_TEXT && sentence_modules_present(s))
         return &task_feature_extraction;
     const task *found = task_of_weights(weights, config, f);
     if (found != &task_fill_mask)

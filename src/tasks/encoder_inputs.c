@@ -70,6 +70,9 @@ static void add_sound(builder *b, const exported *out, string_list wanted, encod
     }
     if (!e->values)
         error_set(b->err, ERROR_USAGE, "input_values cannot be left out of the inputs");
+    e->trace = arena_new(b->model->memory, encoder_trace, 1);
+    if (!e->trace)
+        no_memory(b->err);
 }
 
 static void add_picture(builder *b, const exported *out, string_list wanted, encoder *e)

@@ -10,6 +10,10 @@ const tensor *tensor_reshape(arena *memory, const tensor *t, extent size, error 
 const tensor *tensor_cut(arena *memory, const tensor *t, int axis, int64_t start, int64_t count,
                          error *err);
 
+/* A convolution's float32 [filters, channels, taps] as [filters, taps * channels]. NULL for NULL.
+ */
+const tensor *tensor_filters_by_tap(arena *memory, const tensor *t, error *err);
+
 typedef enum scaling { SCALE_MULTIPLY, SCALE_DIVIDE } scaling;
 
 /* A float32 tensor with a factor for each position along `axis`. The factors are copied. */
