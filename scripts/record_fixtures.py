@@ -107,7 +107,7 @@ def keep_masks_finite(encoder: Any) -> None:
 def load(case: tiny.Case, folder: Path) -> Any:
     if case.modules:
         return SentenceTransformer(str(folder), device="cpu").double().eval()
-    name = case.family.class_prefix + tiny.TASKS[case.task].class_suffix
+    name = case.family.class_prefix + tiny.ALL_TASKS[case.task].class_suffix
     model, loading = getattr(transformers, name).from_pretrained(
         folder, dtype=torch.float64, attn_implementation="eager", output_loading_info=True
     )
@@ -162,6 +162,7 @@ def sampled(logits: NDArray[Any]) -> NDArray[Any]:
 
 def forward(case: tiny.Case, model: Any, inputs: Arrays) -> Arrays:
     tensors = {name: torch.from_numpy(array) for name, array in inputs.items()}
+    tensors = {n: t.to(model.dtype) if t.is_floating_point() else t for n, t in tensors.items()}
     if case.modules:
         outputs = dict(model(tensors))
         outputs["last_hidden_state"] = outputs["token_embeddings"]
@@ -171,14 +172,14 @@ def forward(case: tiny.Case, model: Any, inputs: Arrays) -> Arrays:
 
 
 def distance(case: tiny.Case, model: Any, batch: tiny.Batch) -> float:
-    outputs, mask = forward(case, model, batch.inputs), batch.inputs["attention_mask"]
+    outputs, mask = forward(case, model, batch.inputs), batch.inputs.get("attention_mask")
     errors = (tiny.relative_error(outputs[key], batch.outputs[key], mask) for key in outputs)
     return float(max(errors))
 
 
 def is_idle(case: tiny.Case, name: str) -> bool:
     patterns = case.family.idle + case.idle
-    if case.task == "feature-extraction":
+    if case.task == "feature-extraction" and not case.pooled:
         patterns += IDLE_IN_ENCODERS
     return any(fnmatch.fnmatch(name, pattern) for pattern in patterns)
 
@@ -197,7 +198,7 @@ def least_effect(case: tiny.Case, model: Any, batch: tiny.Batch) -> tuple[float,
 
 def switch_matters(name: str, key: str, scratch: Path) -> bool:
     """Whether the family's own value for that key moves the outputs, or needs other weights."""
-    case, batches = tiny.CASES[name], tiny.batches(name)
+    case, batches = tiny.ALL_CASES[name], tiny.batches(name)
     config = present({**case.recorded_config, key: case.family.config.get(key, tiny.ABSENT)})
     needed, held = tensor_shapes(case, config, scratch / "blank"), tiny.shapes(name)
     if any(held.get(tensor) != shape for tensor, shape in needed.items()):
@@ -208,8 +209,8 @@ def switch_matters(name: str, key: str, scratch: Path) -> bool:
 
 def check_sensitivity(name: str, model: Any, scratch: Path) -> None:
     """A fixture is worth nothing if a wrong graph passes it, or a right one fails."""
-    case, batches = tiny.CASES[name], tiny.batches(name)
-    effect, weight = least_effect(case, model, batches["pairs"])
+    case, batches = tiny.ALL_CASES[name], tiny.batches(name)
+    effect, weight = least_effect(case, model, next(iter(batches.values())))
     require(effect > 100 * tiny.TOLERANCE, f"{name}: {weight} hardly matters ({effect:.1e})")
     for key in case.switches:
         require(switch_matters(name, key, scratch), f"{name}: {key} hardly matters")
@@ -287,7 +288,9 @@ def plain(value: Any) -> Any:
 
 def shape_changes(name: str, shapes: dict[str, list[int]]) -> tuple[str, dict[str, Any]]:
     """The case that this one is like, if any, and the shapes that differ from that one's."""
-    like = f"{tiny.CASES[name].family.model_type}-text-classification"
+    model_type = tiny.ALL_CASES[name].family.model_type
+    classifiers = (f"{model_type}-{kind}-classification" for kind in ("text", "audio", "image"))
+    like = next((other for other in classifiers if other in tiny.ALL_CASES), name)
     if like == name:
         return "", shapes
     base = tiny.shapes(like)
@@ -305,13 +308,20 @@ def write_record(name: str, shapes: dict[str, list[int]], answers: Iterable[Any]
     (tiny.FIXTURES / f"{name}.json").write_text(text, encoding="utf-8")
 
 
-def record(name: str, scratch: Path) -> None:
-    case = tiny.CASES[name]
-    shapes = tensor_shapes(case, case.recorded_config, scratch / "blank")
-    write_record(name, shapes, [])  # tiny.write reads the shapes from there.
-    folder = write(name, scratch / name, case.recorded_config)
-    model, tokenizer = load(case, folder), transformers.AutoTokenizer.from_pretrained(folder)
+def record_signals(name: str, model: Any) -> None:
+    """The inputs are seeded, so only the outputs are kept."""
+    case = tiny.ALL_CASES[name]
+    arrays: dict[str, Any] = {
+        f"{batch}.{key}": array
+        for batch, inputs in case.family.signals(case).items()
+        for key, array in forward(case, model, inputs).items()
+    }
+    require(all(np.isfinite(a).all() for a in arrays.values()), f"{name} is not finite")
+    np.savez_compressed(tiny.FIXTURES / f"{name}.npz", **arrays)
 
+
+def record_texts(name: str, model: Any, folder: Path) -> None:
+    case, tokenizer = tiny.ALL_CASES[name], transformers.AutoTokenizer.from_pretrained(folder)
     arrays: dict[str, Any] = {}
     for batch, inputs in make_inputs(case, tokenizer).items():
         outputs = forward(case, model, inputs)
@@ -326,19 +336,31 @@ def record(name: str, scratch: Path) -> None:
             {"input": given, **pipeline_answer(case, model, tokenizer, given)}
             for given in pipeline_inputs(case)
         ]
-        write_record(name, shapes, answers)
+        write_record(name, tiny.shapes(name), answers)
         if case.pipeline == "squad2":
             found = {bool(row["output"]["answer"]) for row in answers}
             require(len(found) == 2, f"{name} needs empty answers and others: try another seed")
+
+
+def record(name: str, scratch: Path) -> None:
+    case = tiny.ALL_CASES[name]
+    shapes = tensor_shapes(case, case.recorded_config, scratch / "blank")
+    write_record(name, shapes, [])  # tiny.write reads the shapes from there.
+    folder = write(name, scratch / name, case.recorded_config)
+    model = load(case, folder)
+    if case.family.signals:
+        record_signals(name, model)
+    else:
+        record_texts(name, model, folder)
     check_sensitivity(name, model, scratch)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help="default: all of them")
-    names = parser.parse_args().cases or list(tiny.CASES)
-    unknown = set(names) - set(tiny.CASES)
-    require(not unknown, f"no such case in tests/tiny_cases.py: {', '.join(sorted(unknown))}")
+    names = parser.parse_args().cases or list(tiny.ALL_CASES)
+    unknown = set(names) - set(tiny.ALL_CASES)
+    require(not unknown, f"no such case: {', '.join(sorted(unknown))}")
     transformers.logging.set_verbosity_error()
     torch.set_num_threads(1)
     torch.set_grad_enabled(False)

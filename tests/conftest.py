@@ -133,7 +133,8 @@ def converted(onnxpress, checkpoint, tmp_path_factory):
     @functools.cache
     def convert(name, *options):
         folder = tmp_path_factory.mktemp("converted")
-        task = ("--task", tiny.CASES[name].task) if tiny.CASES[name].needs_task else ()
+        case = tiny.ALL_CASES[name]
+        task = ("--task", case.task) if case.needs_task else ()
         onnxpress("convert", checkpoint(name), "-o", folder, "--quick", *task, *options)
         return folder
 

@@ -31,6 +31,8 @@ def run(model, inputs):
 
 def real_part(name, inputs, output):
     """Indexes what skipping padding must leave as it is, in an output of a tiny case."""
+    if name in tiny.MEDIA_CASES:
+        return ...
     real, case = inputs["attention_mask"] != 0, tiny.CASES[name]
     if output.shape[: real.ndim] == real.shape:
         return real

@@ -27,7 +27,7 @@ def assert_matches_transformers(path, name, real_positions_only=False):
             assert error < tiny.TOLERANCE, (label, key)
 
 
-@pytest.mark.parametrize("name", tiny.CASES)
+@pytest.mark.parametrize("name", tiny.ALL_CASES)
 def test_fp32_matches_transformers_at_every_position(converted, name):
     assert_matches_transformers(converted(name) / FP32, name)
 
@@ -39,7 +39,7 @@ def test_skipping_padding_leaves_real_positions_alone(converted, name):
     assert_matches_transformers(path, name, real_positions_only=True)
 
 
-@pytest.mark.parametrize("name", tiny.CASES)
+@pytest.mark.parametrize("name", tiny.ALL_CASES)
 def test_files_pass_the_full_checker_with_standard_operators(converted, name):
     for file in (FP32, INT8):
         model = onnx.load(converted(name) / file)
@@ -50,8 +50,8 @@ def test_files_pass_the_full_checker_with_standard_operators(converted, name):
 def test_every_model_type_and_task_has_a_fixture(onnxpress):
     overview = onnxpress("--help").stdout
     for title, following, covered in (
-        ("Models:", "Tasks:", {case.family.model_type for case in tiny.CASES.values()}),
-        ("Tasks:", "Precisions:", {case.task for case in tiny.CASES.values()}),
+        ("Models:", "Tasks:", {case.family.model_type for case in tiny.ALL_CASES.values()}),
+        ("Tasks:", "Precisions:", {case.task for case in tiny.ALL_CASES.values()}),
     ):
         listed = overview.split(title)[1].split(following)[0].replace(",", " ").split()
         assert set(listed) == covered
@@ -137,9 +137,9 @@ def test_bytes_do_not_depend_on_threads(converted, threads):
 
 @pytest.mark.every_case
 @pytest.mark.skipif("ONNXPRESS_OTHER" not in os.environ, reason="ONNXPRESS_OTHER is not set")
-@pytest.mark.parametrize("name", tiny.CASES)
+@pytest.mark.parametrize("name", tiny.ALL_CASES)
 def test_both_compilers_write_the_same_bytes(converted, checkpoint, tmp_path, name):
-    options = ("--task", tiny.CASES[name].task, "--opset", "14", "--padding", "skip")
+    options = ("--task", tiny.ALL_CASES[name].task, "--opset", "14", "--padding", "skip")
     options += ("-p", "fp32,int8,uint16,int4,uint4")
     command = [
         os.environ["ONNXPRESS_OTHER"],

@@ -1,6 +1,7 @@
 """Tiny seeded checkpoints, rebuilt with NumPy alone, and what Transformers computes from them.
 
     CASES[name]         a Case: .task, .config, .family.model_type, .needs_task, .modules, ...
+    MEDIA_CASES[name]   the same for audio and images; ALL_CASES has both, and the rest takes any
     write(name, folder) writes the checkpoint and gives the folder. For a variant, pass
                         config={"key": value, "other": ABSENT}, edit=function (it changes the
                         {name: array} of weights in place) or storage="F32" | "F16" | "BF16"
@@ -23,11 +24,13 @@ position, padded ones too. In "holes", token 0 can be padding: classifiers read 
 while sentence-transformers' cls pooling takes the first real token. Multiple choice has
 inputs of [batch, choices, length]. Of fill-mask's logits a sample is kept, with some of every
 position and of every piece; the others are NaN, which relative_error passes over.
+An audio or image family names its own batches, and seeds their inputs.
 
 Outputs were computed in float64, so a right fp32 graph is within TOLERANCE of them. Leaving out
 any weight, or ignoring a case's switch, moves them by more than that.
 
-To add a case, add a row to tiny_cases.py and run scripts/record_fixtures.py.
+To add a case, add a row to tiny_cases.py, tiny_audio.py or tiny_vision.py, and run
+scripts/record_fixtures.py.
 """
 
 import json
@@ -41,6 +44,7 @@ import numpy as np
 
 from tiny_cases import CASES as CASES
 from tiny_families import ABSENT as ABSENT
+from tiny_families import ALL_TASKS as ALL_TASKS
 from tiny_families import HIDDEN as HIDDEN
 from tiny_families import INTERMEDIATE as INTERMEDIATE
 from tiny_families import LAYERS as LAYERS
@@ -50,6 +54,10 @@ from tiny_families import VOCABULARY as VOCABULARY
 from tiny_families import Case as Case
 from tiny_families import labels as labels
 from tiny_families import present
+from tiny_vision import VISION_CASES
+
+MEDIA_CASES = {**VISION_CASES}
+ALL_CASES = {**CASES, **MEDIA_CASES}
 
 FIXTURES = Path(__file__).resolve().parent / "fixtures"
 BATCHES = ("pairs", "one", "longest", "holes")
@@ -73,13 +81,15 @@ def seeded_tensor(name, shape, seed=0):
     """Values that keep every layer's output near unit size. RandomState's stream is frozen, so
     they are the same under every NumPy."""
     noise = np.random.RandomState(zlib.crc32(name.encode(), seed)).standard_normal(shape)
-    if name.endswith("bias"):
+    if name.endswith("num_batches_tracked"):
+        return np.full(shape, 1000, np.int64)
+    if name.endswith(("bias", "running_mean")):
         values = 0.1 * noise
     elif len(shape) == 1:  # A norm's gain.
         values = 1 + 0.2 * noise
     elif "word_embeddings" in name:
         values = noise
-    elif "_embeddings" in name:
+    elif "_embeddings" in name and "projection" not in name:
         values = 0.5 * noise
     else:
         values = noise / np.sqrt(np.prod(shape[1:]))
@@ -160,7 +170,7 @@ def shapes(name):
 
 
 def weights(name):
-    case = CASES[name]
+    case = ALL_CASES[name]
     return {
         tensor: rounded(seeded_tensor(tensor, shape, case.seed), case.storage)
         for tensor, shape in shapes(name).items()
@@ -168,10 +178,13 @@ def weights(name):
 
 
 def write(name, folder, config=None, edit=None, storage=None):
-    case, folder = CASES[name], Path(folder)
+    case, folder = ALL_CASES[name], Path(folder)
     length = SENTENCE_LENGTH if case.modules_version == 5 else case.family.length
     merged = present({**case.config, **(config or {})})
-    write_files(folder, {"config.json": merged, **case.family.tokenizer(length)})
+    files = case.family.tokenizer(length) if case.family.tokenizer else {}
+    if case.family.preprocessor:
+        files = {**files, "preprocessor_config.json": case.family.preprocessor}
+    write_files(folder, {"config.json": merged, **files})
     tensors = weights(name)
     if edit:
         edit(tensors)
@@ -187,8 +200,13 @@ class Batch(NamedTuple):
 
 
 def batches(name):
-    case = CASES[name]
+    case = ALL_CASES[name]
     with np.load(FIXTURES / f"{name}.npz") as arrays:
+        if case.family.signals:
+            return {
+                batch: Batch(inputs, {key: arrays[f"{batch}.{key}"] for key in case.outputs})
+                for batch, inputs in case.family.signals(case).items()
+            }
         return {
             batch: Batch(
                 {key: arrays[f"{batch}.{key}"] for key in case.family.inputs},

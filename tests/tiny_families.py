@@ -20,13 +20,17 @@ class Family:
     model_type: str
     class_prefix: str
     config: dict
-    tokenizer: Callable = tiny_tokenizers.bert_tokenizer_json
+    tokenizer: Callable | None = tiny_tokenizers.bert_tokenizer_json
     inputs: tuple = ("input_ids", "attention_mask")
     length: int = POSITIONS  # Of the "longest" batch, and the tokenizer's limit.
     # Patterns for weights that change no output. A key's bias adds the same number to all of a
     # query's scores, which softmax ignores.
     idle: tuple = ("*.key.bias",)
     ignores_padding: bool = True  # Whether padding on the right leaves real positions alone.
+    # For audio and images, in place of a tokenizer: preprocessor_config.json, and a function that
+    # gives a case's seeded inputs, as {batch: {name: array}}.
+    preprocessor: dict | None = None
+    signals: Callable | None = None
 
 
 def padding_with(pad_id):
@@ -222,6 +226,16 @@ TASKS = {
     "fill-mask": Task("ForMaskedLM", ("logits",), {}),
     "multiple-choice": Task("ForMultipleChoice", ("logits",), {}),
 }
+MEDIA_TASKS = {
+    "image-classification": Task(
+        "ForImageClassification", ("logits",), labels("cat", "dog", "ship", "tree", "house")
+    ),
+    "audio-classification": Task(
+        "ForSequenceClassification", ("logits",), labels("yes", "no", "stop", "go")
+    ),
+    "automatic-speech-recognition": Task("ForCTC", ("logits",), {}),
+}
+ALL_TASKS = {**TASKS, **MEDIA_TASKS}
 
 
 def present(config):
@@ -244,6 +258,7 @@ class Case:
     pipeline: bool | str = False
     idle: tuple = ()  # As the family's, for weights that only this case leaves unused.
     seed: int = 0  # For other weights, where the recorder refuses the first.
+    pooled: bool = False  # Whether pooler_output follows the task's outputs.
 
     @property
     def needs_task(self):
@@ -252,7 +267,7 @@ class Case:
 
     @property
     def architecture(self):
-        return self.family.class_prefix + (self.saved_as or TASKS[self.task].class_suffix)
+        return self.family.class_prefix + (self.saved_as or ALL_TASKS[self.task].class_suffix)
 
     @property
     def recorded_config(self):
@@ -261,7 +276,7 @@ class Case:
                 "architectures": [self.architecture],
                 "model_type": self.family.model_type,
                 **self.family.config,
-                **TASKS[self.task].config,
+                **ALL_TASKS[self.task].config,
                 **self.settings,
                 **self.switches,
             }
@@ -273,4 +288,5 @@ class Case:
 
     @property
     def outputs(self):
-        return TASKS[self.task].outputs + (("sentence_embedding",) if self.modules else ())
+        more = ("sentence_embedding",) * bool(self.modules) + ("pooler_output",) * self.pooled
+        return ALL_TASKS[self.task].outputs + more
