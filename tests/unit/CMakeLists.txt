@@ -8,3 +8,7 @@ foreach(source ${test_sources})
   target_link_libraries(${name} PRIVATE core PkgConfig::CMOCKA)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+# tests/test_images.py compares what this gives with Pillow.
+add_executable(dump_image dump_image.c)
+target_link_libraries(dump_image PRIVATE core)
