@@ -171,6 +171,9 @@ typedef struct oxp_summary {
     size_t samples;            /* 0 if nothing was verified */
     const char *sample_origin; /* NULL likewise */
     bool agreement_is_cosine;
+    bool takes_text;             /* the samples were texts or token ids, for a known task */
+    bool synthetic;              /* they were made from random numbers */
+    bool agreement_is_of_frames; /* of a recording, and not of whole answers */
 } oxp_summary;
 
 typedef struct oxp_port {
@@ -438,7 +441,8 @@ typedef struct oxp_evaluated_file {
     size_t changed;        /* rows whose answer is not the reference's */
 } oxp_evaluated_file;
 
-/* In points, of which 100 are perfect. What is not defined, or does not apply, is NaN. */
+/* In points, of which 100 are perfect; or 0, for an error rate. What is not defined, or does not
+ * apply, is NaN. */
 typedef struct oxp_score {
     const char *metric; /* "binary_f1" */
     const char *title;  /* "F1 of POSITIVE" */

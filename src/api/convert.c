@@ -107,6 +107,9 @@ static void fill_report(oxp_report *r, const conversion *c)
         .samples = compared ? c->workload.count : 0,
         .sample_origin = compared ? handle_keep(h, c->workload.origin) : NULL,
         .agreement_is_cosine = purpose == &task_feature_extraction,
+        .takes_text = purpose && c->workload.model.modality == MODALITY_TEXT,
+        .synthetic = compared && c->workload.synthetic,
+        .agreement_is_of_frames = purpose == &task_speech_recognition,
     };
     for (const graph_file *f = c->files; f < c->files + c->file_count; f++) {
         if (!f->published)

@@ -20,6 +20,8 @@ static cell agreement_cell(const oxp_summary *s, double percent)
     cell c = {""};
     if (!isnan(percent) && s->agreement_is_cosine)
         snprintf(c.text, sizeof c.text, "%.4f", percent / 100);
+    else if (!isnan(percent) && s->agreement_is_of_frames)
+        snprintf(c.text, sizeof c.text, "%.1f %%", percent);
     else if (!isnan(percent))
         snprintf(c.text, sizeof c.text, "%.0f of %zu", percent / 100 * (double)s->samples,
                  s->samples);
@@ -87,9 +89,10 @@ void print_files(const oxp_report *report)
         width = length > width ? length : width;
     }
     printf("%s%-*s %9s", colour(stdout, "\033[1m"), width, "file", "size");
+    const char *same = s->agreement_is_of_frames ? "same frames" : "same answers";
     if (s->samples > 0)
-        printf("        %13s %8s %10s", s->agreement_is_cosine ? "cosine" : "same answers", "error",
-               s->task ? "per text" : "per sample");
+        printf("        %13s %8s %10s", s->agreement_is_cosine ? "cosine" : same, "error",
+               s->takes_text ? "per text" : "per sample");
     printf("%s\n", colour(stdout, "\033[0m"));
     const oxp_file *first = oxp_report_file(report, 0);
     for (size_t i = 0; i < s->file_count; i++) {

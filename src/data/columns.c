@@ -38,6 +38,11 @@ static const char *const scores[] =
 static const char *const words[] = NAMES("tokens", "words");
 static const char *const tags[] = NAMES("tags", "ner_tags", "ner", "labels", "label");
 static const char *const answers[] = NAMES("answers", "answer", "answer_text");
+static const char *const files[] =
+    NAMES("file", "file_name", "path", "file_path", "audio", "audio_file", "audio_path",
+          "audio_filepath", "wav", "wav_path", "wav_filename", "image", "image_file", "image_path",
+          "image_name", "img", "img_path");
+static const char *const transcripts[] = NAMES("transcript", "transcription", "sentence", "text");
 static const char *const indexes[] = NAMES("id", "idx", "index", "Unnamed: 0");
 
 /* The next byte that counts in a name, in lower case; 0 at the end. Not tolower, which follows the
@@ -122,7 +127,7 @@ static bool is_usual_text(const char *name)
 bool column_names_text(const char *name, const text_columns *asked)
 {
     if (!asked->text || columns_are_numbered(asked))
-        return is_usual_text(name);
+        return asked->names_files ? among(name, files) : is_usual_text(name);
     text_span parts[2];
     split_request(asked->text, parts);
     return matches(name, parts[0]) || column_names_match(name, asked->text);
@@ -137,7 +142,7 @@ bool column_name_is_known(const char *name, const text_columns *asked)
     return is_usual_text(name) || column_names_text(name, asked) ||
            column_names_match(name, asked->label) || among(name, labels) ||
            among(name, lesser_labels) || among(name, tags) || among(name, answers) ||
-           among(name, indexes);
+           among(name, indexes) || (asked->names_files && among(name, transcripts));
 }
 
 bool column_names_score(const char *name)
@@ -262,9 +267,20 @@ static void choose_usual_texts(chooser *c, bool wants_gold)
                          "column's number from 1.");
 }
 
-static size_t find_gold(const chooser *c)
+static void choose_usual_files(chooser *c)
 {
-    size_t found = find_usual(c, c->choice.words ? tags : labels, "label");
+    c->choice.text = find_usual(c, files, "text");
+    if (c->choice.text == NO_COLUMN)
+        complain_of_none(c, "with a usual name for files", whole(""),
+                         "Name it with --text-column. If the table has no header, give the "
+                         "column's number from 1.");
+}
+
+static size_t find_gold(const chooser *c, const text_columns *asked)
+{
+    size_t found = asked->wants_transcripts ? find_usual(c, transcripts, "label") : NO_COLUMN;
+    if (found == NO_COLUMN)
+        found = find_usual(c, c->choice.words ? tags : labels, "label");
     if (found == NO_COLUMN && c->choice.pair != NO_COLUMN)
         found = find_usual(c, answers, "label");
     if (found == NO_COLUMN)
@@ -286,6 +302,8 @@ bool columns_choose(string_list names, const text_columns *asked, const char *wh
         made->pair = find_asked(&c, whole(asked->pair), "text");
     if (asked->text)
         choose_asked_texts(&c, asked);
+    else if (asked->names_files)
+        choose_usual_files(&c);
     else
         choose_usual_texts(&c, asked->wants_gold);
     if (failed(err))
@@ -296,7 +314,7 @@ bool columns_choose(string_list names, const text_columns *asked, const char *wh
     if (!asked->wants_gold)
         made->gold = NO_COLUMN;
     else if (!asked->label)
-        made->gold = find_gold(&c);
+        made->gold = find_gold(&c, asked);
     made->answers = paired && made->gold != NO_COLUMN &&
                     (among(names.items[made->gold], answers) ||
                      column_names_match(names.items[made->pair], "context"));

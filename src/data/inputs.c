@@ -99,5 +99,6 @@ bool inputs_load(arena *memory, const char *path, const text_columns *columns, i
             encoding_guess_to_utf8(&scratch, path, contents.bytes, &contents.length, err);
     bool ok = contents.bytes && !failed(err) && read_contents(&r, contents);
     arena_free(&scratch);
-    return ok && (inputs->count > 0 || fail(err, ERROR_INPUT, "%s holds no texts", path));
+    return ok && (inputs->count > 0 || fail(err, ERROR_INPUT, "%s holds no %s", path,
+                                            r.asked->names_files ? "paths" : "texts"));
 }

@@ -37,7 +37,9 @@ typedef struct text_columns {
     const char *text; /* "A,B" names the pair too */
     const char *pair;
     const char *label;
-    bool wants_gold; /* then a row without any is an error */
+    bool wants_gold;        /* then a row without any is an error */
+    bool names_files;       /* the texts are paths */
+    bool wants_transcripts; /* as the gold */
 } text_columns;
 
 bool inputs_from_samples(arena *memory, sample_list samples, input_list *inputs, error *err);

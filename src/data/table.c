@@ -192,11 +192,12 @@ static bool read_table(table *t)
 
 static bool read_lines(const sample_reader *r, text_span contents)
 {
+    const char *each = r->asked->names_files ? "file" : "text";
     if (r->asked->wants_gold)
         return fail(r->err, ERROR_INPUT,
-                    "%s has no labels, only a text on each line\nUse a table with the columns "
-                    "\"text\" and \"label\".",
-                    r->path);
+                    "%s has no labels, only a %s on each line\nUse a table with the columns "
+                    "\"%s\" and \"%s\".",
+                    r->path, each, each, r->asked->wants_transcripts ? "transcript" : "label");
     text_cursor c = {contents.bytes, contents.bytes + contents.length, 1};
     const column_choice choice = {0, NO_COLUMN, NO_COLUMN};
     while (c.at < c.end && !failed(r->err)) {

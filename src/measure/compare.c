@@ -50,7 +50,7 @@ double predictions_agreement(const workload *w, const prediction *actual,
         return NAN;
     double sum = 0;
     for (size_t i = 0; i < w->count; i++)
-        sum += m->task->agreement(m, w->texts.items[i], &actual[i], &expected[i], slack);
+        sum += m->task->agreement(m, workload_tokens(w, i), &actual[i], &expected[i], slack);
     return sum / (double)w->count;
 }
 

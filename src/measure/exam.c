@@ -7,9 +7,11 @@ const grader *grader_for(const task_model *m, error *err)
         return &grader_entities;
     if (m->task == &task_question_answering)
         return &grader_questions;
-    if (m->task == &task_feature_extraction)
+    if (m->task == &task_speech_recognition)
+        return &grader_transcripts;
+    if (m->task == &task_feature_extraction && m->modality == MODALITY_TEXT)
         return &grader_similarity;
-    bool classifies = m->task == &task_text_classification;
+    bool classifies = task_classifies(m->task);
     if (classifies && m->multi_label)
         return &grader_classes;
     if (classifies && m->labels.count == 1)
@@ -18,7 +20,8 @@ const grader *grader_for(const task_model *m, error *err)
         return &grader_class;
     error_set(err, ERROR_UNSUPPORTED,
               "there is no metric for %s\nThere are for classes, single scores, entities, "
-              "questions and embeddings. `onnxpress compare` says how far two files agree.",
+              "questions, text embeddings and transcripts. `onnxpress compare` says how far two "
+              "files agree.",
               classifies ? "a regression head with several outputs" : m->task->name);
     return NULL;
 }

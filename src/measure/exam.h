@@ -67,10 +67,12 @@ typedef struct grader {
     /* There is a prediction for each piece. */
     bool (*mark)(sitting *s, size_t row, window_list pieces, const prediction *predictions,
                  outcome *result);
+    /* In place of those two, for a task whose finished answers are marked. */
+    bool (*mark_answer)(sitting *s, size_t row, const answer *given, outcome *result);
 } grader;
 
 extern const grader grader_class, grader_classes, grader_score, grader_similarity, grader_entities,
-    grader_questions;
+    grader_questions, grader_transcripts;
 
 /* NULL, with an ERROR_UNSUPPORTED, if the model's task has no metric. */
 const grader *grader_for(const task_model *m, error *err);
@@ -87,6 +89,9 @@ bool exam_load_arrays(exam *e);
 bool exam_sit_arrays(sitting *s, outcome *outcomes);
 /* The output called logits; else the first; else NULL. `m` may be NULL. */
 const ndarray *exam_logits_among(ndarray_list outputs, const model *m);
+
+/* exam_media.c. The rows' texts are paths. */
+bool exam_sit_media(sitting *s, outcome *outcomes);
 
 /* For graders. */
 

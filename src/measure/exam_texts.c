@@ -148,8 +148,9 @@ bool exam_sit(const exam *e, const task_model *m, const char *name, arena *memor
     arena scratch = {0};
     error of_row = {0};
     bool has_arrays = e->array_files.count > 0;
-    sitting s = {e, m, name, memory, &scratch, has_arrays ? e->err : &of_row};
-    if (!(has_arrays ? exam_sit_arrays(&s, outcomes) : sit_texts(&s, outcomes)))
+    bool has_texts = !has_arrays && m->modality == MODALITY_TEXT;
+    sitting s = {e, m, name, memory, &scratch, has_texts ? &of_row : e->err};
+    if (!(has_texts ? sit_texts : has_arrays ? exam_sit_arrays : exam_sit_media)(&s, outcomes))
         return false;
     warn(&s);
     return progress_report(e->listener, PROGRESS_EVALUATE, name, e->rows.count, e->rows.count,

@@ -27,6 +27,8 @@ bool workload_for_fitting(arena *memory, const workload *usual, fitting purpose,
 {
     *w = *usual;
     uint64_t seed = 2 + (uint64_t)purpose;
+    if (usual->media.count > 0)
+        return workload_synthesize(memory, w, seed, err);
     if (usual->texts.count == 0) {
         w->seeded.first = seed * SEEDED_COUNT;
         return true;
@@ -48,7 +50,8 @@ static bool keep(arena *memory, workload *w, const size_t *places, size_t count,
     trial_texts texts = {arena_new(memory, token_list, count), w->texts.count > 0 ? count : 0};
     string_list files = {arena_new(memory, const char *, count), w->files.count > 0 ? count : 0};
     const text_input **inputs = arena_new(memory, const text_input *, count);
-    if (!texts.items || !files.items || !inputs)
+    input_list media = {arena_new(memory, text_input, count), w->media.count > 0 ? count : 0};
+    if (!texts.items || !files.items || !media.items || !inputs)
         return fail_memory(err);
     for (size_t i = 0; i < texts.count; i++) {
         texts.items[i] = w->texts.items[places[i]];
@@ -56,6 +59,9 @@ static bool keep(arena *memory, workload *w, const size_t *places, size_t count,
     }
     for (size_t i = 0; i < files.count; i++)
         files.items[i] = w->files.items[places[i]];
+    for (size_t i = 0; i < media.count; i++)
+        media.items[i] = w->media.items[places[i]];
+    w->media = media;
     texts.inputs = w->texts.inputs ? inputs : NULL;
     w->texts = texts;
     w->files = files;
@@ -91,6 +97,8 @@ static const char *identity(arena *memory, const workload *w, size_t index)
 {
     if (w->files.count > 0)
         return path_resolve(memory, w->files.items[index]);
+    if (w->media.count > 0)
+        return w->synthetic ? "" : path_resolve(memory, w->media.items[index].text.bytes);
     token_list text = w->texts.items[index];
     uint64_t hash = 0;
     for (size_t i = 0; i < text.count; i++)
@@ -128,8 +136,8 @@ static bool keep_even(arena *memory, workload *w, size_t *places, error *err)
 bool workloads_part(arena *memory, workload *fitted, workload *judging, overlap *found, error *err)
 {
     *found = OVERLAP_NONE;
-    if (fitted->texts.count + fitted->files.count == 0 ||
-        judging->texts.count + judging->files.count == 0)
+    if (fitted->texts.count + fitted->files.count + fitted->media.count == 0 ||
+        judging->texts.count + judging->files.count + judging->media.count == 0)
         return true;
     size_t *places = arena_new(memory, size_t, max_size(fitted->count, judging->count));
     size_t count = 0;

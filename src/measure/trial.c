@@ -134,14 +134,25 @@ static bool run_feed(const running *r, const workload *w, size_t index, arena *s
            fail(r->err, ERROR_UNSUPPORTED, "no output of the graph is a tensor of numbers");
 }
 
-static bool run_feeds(const running *r, const workload *w)
+/* The time includes loading the file, which is small beside running it. */
+static bool run_media(const running *r, const workload *w, size_t index, double *seconds)
+{
+    double start = clock_seconds();
+    bool ok =
+        workload_predict(w, r->model, index, r->memory, &r->result->predictions[index], r->err);
+    *seconds = clock_seconds() - start;
+    return ok;
+}
+
+static bool run_singly(const running *r, const workload *w)
 {
     double *seconds = arena_new(r->memory, double, w->count);
     if (!seconds)
         return fail_memory(r->err);
     for (size_t i = 0; i < w->count; i++) {
         arena scratch = {0};
-        bool ok = run_feed(r, w, i, &scratch, &seconds[i]);
+        bool ok = r->model->task ? run_media(r, w, i, &seconds[i])
+                                 : run_feed(r, w, i, &scratch, &seconds[i]);
         arena_free(&scratch);
         if (!ok ||
             !progress_report(r->listener, PROGRESS_VERIFY, r->subject, i + 1, w->count, r->err))
@@ -161,7 +172,7 @@ bool trial_run(const workload *w, const session *s, arena *memory, const char *s
     task_model m = w->model;
     m.session = s;
     running r = {&m, memory, w->texts, subject, listener, result, err};
-    return m.task ? run_texts(&r) : run_feeds(&r, w);
+    return m.task && w->texts.count > 0 ? run_texts(&r) : run_singly(&r, w);
 }
 
 const prediction *trial_predict(const workload *w, const session *s, arena *memory, error *err)
@@ -172,5 +183,6 @@ const prediction *trial_predict(const workload *w, const session *s, arena *memo
     task_model m = w->model;
     m.session = s;
     running r = {&m, memory, w->texts, "", NULL, &result, err};
-    return (m.task ? run_range(&r, 0, w->count) : run_feeds(&r, w)) ? result.predictions : NULL;
+    bool ok = m.task && w->texts.count > 0 ? run_range(&r, 0, w->count) : run_singly(&r, w);
+    return ok ? result.predictions : NULL;
 }

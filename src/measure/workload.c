@@ -2,14 +2,27 @@
 
 #include "base/list.h"
 #include "base/text.h"
+#include "data/media_list.h"
 #include "data/npz.h"
 #include "ir/signature.h"
 #include "measure/feeds.h"
 #include "os/path.h"
+#include "tasks/media.h"
 
 bool workload_names_arrays(const char *data)
 {
     return data && (npz_is_named(data) || path_is_folder(data));
+}
+
+bool workload_takes_as_arrays(modality kind, const char *data)
+{
+    if (kind == MODALITY_TEXT || !data || !path_is_folder(data))
+        return workload_names_arrays(data);
+    arena scratch = {0};
+    bool has_arrays = npz_list(&scratch, data, &(string_list){0}, &(error){0});
+    bool has_media = media_inputs_load(&scratch, data, kind, NULL, &(input_list){0}, &(error){0});
+    arena_free(&scratch);
+    return has_arrays && !has_media;
 }
 
 /* A vector of 384 for each text looks like a number for each of 384 tokens. The declared shape
@@ -84,14 +97,55 @@ static bool choose_texts(arena *memory, const char *data, const text_columns *co
     return trial_texts_tokenize(memory, m, inputs, &w->texts, err);
 }
 
+static bool load_media(const workload *w, size_t index, arena *memory, media_sample *item,
+                       error *err)
+{
+    const text_input *input = &w->media.items[index];
+    return input->text.bytes ? media_load(&w->model, memory, input->text.bytes, item, err)
+                             : media_synthesize(&w->model, memory, input->number, item, err);
+}
+
+bool workload_synthesize(arena *memory, workload *w, size_t set, error *err)
+{
+    enum { COUNT = 8 };
+    w->media = (input_list){0};
+    for (size_t i = 0; i < COUNT; i++) {
+        if (!array_push(memory, &w->media, (text_input){.number = set * COUNT + i}))
+            return fail_memory(err);
+    }
+    w->count = COUNT;
+    w->origin = w->model.modality == MODALITY_AUDIO ? "synthetic sounds" : "synthetic pictures";
+    w->synthetic = true;
+    return true;
+}
+
+/* Loads each file once, so that a bad one shows before the work begins. */
+static bool choose_media(arena *memory, const char *data, const text_columns *columns, workload *w,
+                         error *err)
+{
+    w->origin = data;
+    bool ok = data ? media_inputs_load(memory, data, w->model.modality, columns, &w->media, err)
+                   : workload_synthesize(memory, w, 0, err);
+    w->count = w->media.count;
+    for (size_t i = 0; ok && i < (data ? w->count : 1); i++) {
+        arena scratch = {0};
+        media_sample item;
+        ok = load_media(w, i, &scratch, &item, err);
+        arena_free(&scratch);
+    }
+    return ok;
+}
+
 bool workload_of_task_model(arena *memory, const task_model *m, const char *data,
                             const text_columns *columns, workload *w, error *err)
 {
-    if (workload_names_arrays(data))
+    if (workload_takes_as_arrays(m->modality, data))
         return workload_of_arrays(memory, m->graph, data, w, err);
     if (!start(memory, m->graph, w, err))
         return false;
     w->model = *m;
+    if (m->modality != MODALITY_TEXT)
+        return choose_media(memory, data, columns, w, err);
     bool ok = choose_texts(memory, data, columns, w, err);
     w->count = w->texts.count;
     return ok;
@@ -105,6 +159,15 @@ static bool feed_texts(const workload *w, const session *s, size_t first, size_t
     return text_model_feed(&m, memory, w->texts.items + first, count, inputs, err);
 }
 
+static bool feed_media(const workload *w, const session *s, size_t index, arena *memory,
+                       ndarray_list *inputs, error *err)
+{
+    task_model m = w->model;
+    m.session = s;
+    media_sample item;
+    return load_media(w, index, memory, &item, err) && media_feed(&m, memory, &item, inputs, err);
+}
+
 bool workload_feed(const workload *w, const session *s, size_t index, arena *memory,
                    ndarray_list *inputs, error *err)
 {
@@ -112,6 +175,8 @@ bool workload_feed(const workload *w, const session *s, size_t index, arena *mem
         return feed_file(w, session_inputs(s), index, memory, inputs, err);
     if (w->texts.count > 0)
         return feed_texts(w, s, index, &(size_t){1}, memory, inputs, err);
+    if (w->media.count > 0)
+        return feed_media(w, s, index, memory, inputs, err);
     ndarray_list made;
     return seeded_make(&w->seeded, index, memory, &made, err) &&
            feeds_bind(memory, made, w->origin, session_inputs(s), w->model.graph, inputs, err);
@@ -133,6 +198,30 @@ bool workload_feed_batch(const workload *w, const session *s, size_t first, size
            (*count + 1) * texts[*count].count <= MOST_TOKENS)
         ++*count;
     return feed_texts(w, s, first, count, memory, inputs, err);
+}
+
+bool workload_predict(const workload *w, const task_model *m, size_t index, arena *memory,
+                      prediction *p, error *err)
+{
+    if (w->texts.count > 0)
+        return predict(m, memory, &w->texts.items[index], 1, 0, p, err);
+    arena scratch = {0};
+    media_sample item;
+    bool ok = load_media(w, index, &scratch, &item, err) && media_predict(m, memory, &item, p, err);
+    arena_free(&scratch);
+    return ok;
+}
+
+token_list workload_tokens(const workload *w, size_t index)
+{
+    return w->texts.count > 0 ? w->texts.items[index] : (token_list){0};
+}
+
+const text_input *workload_input(const workload *w, size_t index)
+{
+    if (w->media.count > 0)
+        return w->synthetic ? NULL : &w->media.items[index];
+    return w->texts.inputs ? w->texts.inputs[index] : NULL;
 }
 
 const ndarray *workload_mask(const workload *w, ndarray_list inputs)

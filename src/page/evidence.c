@@ -32,8 +32,9 @@ static const char *verified_on(html *h, const shown_file *f)
     return html_format(h, "run on %s%s, in ONNX Runtime %s with %s.%s", samples_of(h, v), lengths,
                        html_text(h, field(v, "onnxruntime")),
                        html_counted(h, field_number(v, "threads"), "thread"),
-                       field_is_true(v, "synthetic") ? " These are random numbers, not real inputs."
-                                                     : "");
+                       field_is_true(v, "synthetic")
+                           ? " These are made from random numbers, and are not real inputs."
+                           : "");
 }
 
 static const char *text_compared_on(html *h, const shown_file *f)
@@ -55,9 +56,11 @@ static const char *calibrated_on(html *h, const shown_file *f)
     if (isnan(field_number(c, "samples")))
         return NULL;
     const char *method = html_text(h, field(c, "method"));
-    return html_format(
-        h, "calibrated on %s%s%s.%s", samples_of(h, c), method[0] ? "; method: " : "", method,
-        field_is_true(c, "synthetic") ? " These are random numbers, not real inputs." : "");
+    return html_format(h, "calibrated on %s%s%s.%s", samples_of(h, c),
+                       method[0] ? "; method: " : "", method,
+                       field_is_true(c, "synthetic")
+                           ? " These are made from random numbers, and are not real inputs."
+                           : "");
 }
 
 /* Files of which the same is said share a line. */
@@ -95,9 +98,9 @@ static void put_sample_caveat(html *h, const shown_report *r)
     if (!(fewest > 0))
         return;
     html_put(h,
-             "<li>A fault that strikes fewer than %s of such texts can slip through %s.%s</li>\n",
+             "<li>A fault that strikes fewer than %s of such inputs can slip through %s.%s</li>\n",
              html_percent(h, 100 * (1 - pow(0.05, 1 / fewest))), html_counted(h, fewest, "sample"),
-             all_own ? "" : " <code>--data</code> verifies on texts of your own.");
+             all_own ? "" : " <code>--data</code> verifies on samples of your own.");
     html_put(h, "<li>Error is the relative distance of a file’s outputs from fp32’s.</li>\n");
 }
 

@@ -148,7 +148,7 @@ static bool is_worth_drawing(const plot *p)
 void section_plots(html *h, const shown_report *r)
 {
     plot errors = {"error-plot", "Error, %", "%", error_of};
-    plot times = {"time-plot", "Time per text, ms (a rough guide)", " ms", time_of};
+    plot times = {"time-plot", "Time per sample, ms (a rough guide)", " ms", time_of};
     choose_files(h, r, &errors);
     choose_files(h, r, &times);
     if (!is_worth_drawing(&errors) && !is_worth_drawing(&times))

@@ -14,12 +14,7 @@ typedef struct listing {
 static double agreement_at(const listing *l, size_t i)
 {
     const task_model *m = &l->samples->model;
-    return m->task->agreement(m, l->samples->texts.items[i], &l->actual[i], &l->expected[i], 0);
-}
-
-static const text_input *input_at(const listing *l, size_t i)
-{
-    return l->samples->texts.inputs ? l->samples->texts.inputs[i] : NULL;
+    return m->task->agreement(m, workload_tokens(l->samples, i), &l->actual[i], &l->expected[i], 0);
 }
 
 static void put_words(listing *l, json entry, const char *key)
@@ -41,7 +36,7 @@ static void put_text(listing *l, json entry, const char *key, text_span text)
 static json start_entry(listing *l, size_t i)
 {
     json entry = json_put_object(l->entries, NULL);
-    const text_input *input = input_at(l, i);
+    const text_input *input = workload_input(l->samples, i);
     put_text(l, entry, "text", input ? input->text : (text_span){0});
     put_text(l, entry, "text_pair", input ? input->pair : (text_span){0});
     return entry;
@@ -50,13 +45,15 @@ static json start_entry(listing *l, size_t i)
 static void put_change(listing *l, size_t i)
 {
     const task_model *m = &l->samples->model;
-    token_list tokens = l->samples->texts.items[i];
+    token_list tokens = workload_tokens(l->samples, i);
     json entry = start_entry(l, i);
-    m->task->word_answer(m, &(contrast){input_at(l, i), tokens, &l->expected[i], &l->actual[i]},
-                         &l->words);
+    m->task->word_answer(
+        m, &(contrast){workload_input(l->samples, i), tokens, &l->expected[i], &l->actual[i]},
+        &l->words);
     put_words(l, entry, "fp32");
-    m->task->word_answer(m, &(contrast){input_at(l, i), tokens, &l->actual[i], &l->expected[i]},
-                         &l->words);
+    m->task->word_answer(
+        m, &(contrast){workload_input(l->samples, i), tokens, &l->actual[i], &l->expected[i]},
+        &l->words);
     put_words(l, entry, "answer");
 }
 

@@ -201,14 +201,14 @@ static bool run_feeds(const comparing *k, size_t index, outcome *o)
 }
 
 /* Also shows the prediction's outputs as matrices. */
-static bool run_text(const comparing *k, const side *s, size_t index, arena *memory, prediction *p,
-                     ndarray_list *outputs)
+static bool run_sample(const comparing *k, const side *s, size_t index, arena *memory,
+                       prediction *p, ndarray_list *outputs)
 {
     const workload *w = &k->c->workload;
     task_model m = w->model;
     m.session = s->session;
     m.graph = s->graph;
-    if (!predict(&m, memory, &w->texts.items[index], 1, 0, p, k->c->err))
+    if (!workload_predict(w, &m, index, memory, p, k->c->err))
         return false;
     *outputs = (ndarray_list){arena_new(memory, ndarray, p->count), p->count};
     for (size_t i = 0; outputs->items && i < p->count; i++) {
@@ -311,8 +311,8 @@ static double answers_agreement(const comparing *k, outcome *o, size_t index, co
         count++;
     }
     const workload *w = &k->c->workload;
-    return w->model.task->agreement(&w->model, w->texts.items[index], &(prediction){ours, count},
-                                    &(prediction){theirs, count}, 0);
+    return w->model.task->agreement(&w->model, workload_tokens(w, index),
+                                    &(prediction){ours, count}, &(prediction){theirs, count}, 0);
 }
 
 static bool compare_sample(comparing *k, size_t index, outcome *o)
@@ -322,8 +322,8 @@ static bool compare_sample(comparing *k, size_t index, outcome *o)
         return run_feeds(k, index, o) && measure_all(k, o);
     prediction a;
     prediction b;
-    if (!run_text(k, &k->actual, index, &o->memory, &a, &o->actual) ||
-        !run_text(k, &k->reference, index, &o->memory, &b, &o->reference) || !measure_all(k, o))
+    if (!run_sample(k, &k->actual, index, &o->memory, &a, &o->actual) ||
+        !run_sample(k, &k->reference, index, &o->memory, &b, &o->reference) || !measure_all(k, o))
         return false;
     k->agreement_sum += job->agreement ? answers_agreement(k, o, index, &a, &b) : NAN;
     return !failed(k->c->err);

@@ -4,8 +4,11 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "data/media_list.h"
+#include "data/npz.h"
 #include "measure/labels.h"
 #include "measure/workload.h"
+#include "os/path.h"
 
 enum { FEW_CHANGES = 10 };
 
@@ -32,13 +35,16 @@ static bool refuse_rows(const exam *e, text_columns columns, const error *proble
     return false;
 }
 
-static bool load_texts(exam *e, const eval_settings *settings)
+static bool load_rows(exam *e, const eval_settings *settings)
 {
     if (!load_target_description(&e->model, e->memory, &settings->load, e->err))
         return false;
     e->grader = grader_for(&e->model, e->err);
     text_columns columns = settings->columns;
     columns.wants_gold = true;
+    columns.wants_transcripts = e->grader == &grader_transcripts;
+    if (e->grader && e->model.modality != MODALITY_TEXT)
+        return media_inputs_load(e->memory, e->path, e->model.modality, &columns, &e->rows, e->err);
     error *problem = arena_new(e->memory, error, 1);
     if (!e->grader || !problem)
         return fail_memory(e->err);
@@ -74,10 +80,10 @@ static bool load_arrays(exam *e, const eval_settings *settings, const char *firs
     e->label_array = settings->columns.label;
     if (!load_target_labels(&e->model, e->memory, &settings->load, e->err))
         return false;
-    if (e->model.task && e->model.task != &task_text_classification)
+    if (e->model.task && !task_classifies(e->model.task))
         return fail(e->err, ERROR_UNSUPPORTED,
-                    "arrays serve classifiers only, and this model is for %s\nGive the rows as "
-                    "text, in CSV, TSV or JSON.",
+                    "arrays serve classifiers only, and this model is for %s\nGive the rows "
+                    "in CSV, TSV or JSON.",
                     e->model.task->name);
     if (!exam_load_arrays(e) || !(e->model.task || count_classes(e, &settings->load, first_graph)))
         return false;
@@ -203,6 +209,18 @@ static bool note_limits(evaluation *v)
                              FEW_CHANGES, e->rows.count);
 }
 
+/* The model is not known yet, and a folder may hold recordings or pictures instead. */
+static bool names_arrays(const char *path)
+{
+    arena scratch = {0};
+    bool holds_media =
+        path_is_folder(path) && !npz_list(&scratch, path, &(string_list){0}, &(error){0}) &&
+        (media_inputs_load(&scratch, path, MODALITY_AUDIO, NULL, &(input_list){0}, &(error){0}) ||
+         media_inputs_load(&scratch, path, MODALITY_IMAGE, NULL, &(input_list){0}, &(error){0}));
+    arena_free(&scratch);
+    return workload_names_arrays(path) && !holds_media;
+}
+
 bool evaluate(evaluation *v, arena *memory, const eval_settings *settings, error *err)
 {
     *v = (evaluation){.exam = {.memory = memory,
@@ -220,7 +238,7 @@ bool evaluate(evaluation *v, arena *memory, const eval_settings *settings, error
         if (!array_push(memory, &v->files, (evaluated_file){.graph = graphs.items[i]}))
             return fail_memory(err);
     }
-    bool loaded = workload_names_arrays(e->path) ? load_arrays(e, settings, graphs.items[0].path)
-                                                 : load_texts(e, settings);
+    bool loaded = names_arrays(e->path) ? load_arrays(e, settings, graphs.items[0].path)
+                                        : load_rows(e, settings);
     return loaded && exam_prepare(e) && judge_files(v, &settings->load) && note_limits(v);
 }

@@ -47,11 +47,12 @@ const char *load_folder_of_graph(arena *memory, const char *path, error *err)
             return folder;
         folder = path_join(memory, folder, "..");
     }
-    error_set(err, ERROR_NOT_FOUND,
-              "there is no config.json beside %s or in the folder above\n"
-              "Running on text needs the model's config and tokenizer. Any graph runs on "
-              "arrays, with --data IN.npz.",
-              path);
+    error_set(
+        err, ERROR_NOT_FOUND,
+        "there is no config.json beside %s or in the folder above\n"
+        "Running needs the model's config, and its tokenizer or preprocessor. Any graph runs on "
+        "arrays, with --data IN.npz.",
+        path);
     return NULL;
 }
 
@@ -76,9 +77,11 @@ static bool describe(task_model *m, source *s, const family *f, const tokenizer 
     f = f || failed(s->err) ? f : family_of(config, s->label, s->err);
     const task *job =
         f && !failed(s->err) ? choose_task(config, report, wanted_task, s->err) : NULL;
-    if (job && !words)
+    if (!job || !task_suits(job, f, s->label, s->err))
+        return false;
+    if (!words && f->modality == MODALITY_TEXT)
         words = tokenizer_load(s->memory, s->folder, s->err);
-    if (!job || !words || !task_model_describe(m, s, config, f, job, words))
+    if (failed(s->err) || !task_model_describe(m, s, config, f, job, words))
         return false;
     m->may_decline |= names_squad2(json_get(json_get(report, "source"), "name"));
     return true;
@@ -99,8 +102,7 @@ static input_limits guess_limits(json config)
                           positions > 2 ? positions : USUAL_LENGTH, .takes_more = true};
 }
 
-/* No weights are read, so a family with settings that cannot be converted is no obstacle. */
-static const family *family_if_usable(json config, source *s)
+const family *load_family_if_usable(json config, source *s)
 {
     const family *f = family_of(config, s->label, s->err);
     if (f)
@@ -115,7 +117,10 @@ bool load_description_of_any(task_model *m, source *s, const char *wanted_task)
 {
     static const family stranger = {.limits = guess_limits};
     json config = config_load(s);
-    const family *f = failed(s->err) ? NULL : family_if_usable(config, s);
+    const family *f = failed(s->err) ? NULL : load_family_if_usable(config, s);
+    if (f && f->modality != MODALITY_TEXT)
+        return fail(s->err, ERROR_USAGE, "%s takes %s, not text", s->label,
+                    modality_name(f->modality));
     source_gather_tokenizer(s);
     if (failed(s->err) || !describe(m, s, f ? f : &stranger, NULL, wanted_task))
         return false;

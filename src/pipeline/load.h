@@ -55,6 +55,9 @@ bool load_description(task_model *m, source *s, const tokenizer *words, const ch
 /* The same for a hub id too, and for a family that cannot be converted. */
 bool load_description_of_any(task_model *m, source *s, const char *wanted_task);
 
+/* NULL, without an error, for a family or a setting that cannot be converted. */
+const family *load_family_if_usable(json config, source *s);
+
 /* The folder with the side files of a graph: its own, or the one above. NULL on failure. */
 const char *load_folder_of_graph(arena *memory, const char *path, error *err);
 

@@ -9,6 +9,7 @@
 #include "os/path.h"
 #include "os/threads.h"
 #include "pipeline/load.h"
+#include "pipeline/media_samples.h"
 
 enum { USUAL_LENGTH = 512 };
 
@@ -159,26 +160,29 @@ bool workload_open_near(arena *memory, const char *path, const char *other, cons
     if (data && shapes)
         return fail(err, ERROR_USAGE, "shapes are for synthetic inputs, but %s gives real ones",
                     data);
-    if (workload_names_arrays(data))
+    modality kind = graph_modality(m);
+    if (workload_takes_as_arrays(kind, data))
         return workload_of_arrays(memory, m, data, w, err);
-    if (data && !path_is_file(data))
+    if (data && !path_is_file(data) && !path_is_folder(data))
         return fail(err, ERROR_NOT_FOUND, "there is no file or folder %s", data);
+    bool (*open)(arena *, const char *, const model *, const char *, const text_columns *,
+                 workload *, error *) = kind == MODALITY_TEXT ? open_texts : media_samples_open;
     error problem = {0};
-    if (!shapes && open_texts(memory, path, m, data, columns, w, &problem))
+    if (!shapes && open(memory, path, m, data, columns, w, &problem))
         return true;
     if (other && problem.kind == ERROR_NOT_FOUND) {
         error_clear(&problem);
-        if (open_texts(memory, other, m, data, columns, w, &problem))
+        if (open(memory, other, m, data, columns, w, &problem))
             return true;
     }
-    /* The user's own texts are never passed over. */
+    /* The user's own samples are never passed over. */
     if (data)
         return fail(err, problem.kind == ERROR_UNSUPPORTED ? ERROR_INPUT : problem.kind, "%s\n%s",
                     problem.message, problem.hint);
     if (failed(&problem) && problem.kind != ERROR_NOT_FOUND)
         progress_say(listener, PROGRESS_WARNING,
-                     "the tokenizer beside the file is not used, so the inputs are synthetic: %s",
-                     problem.message);
+                     "the %s beside the file is not used, so the inputs are synthetic: %s",
+                     kind == MODALITY_TEXT ? "tokenizer" : "preprocessor", problem.message);
     return open_seeds(memory, path, m, shapes, w, err);
 }
 

@@ -112,7 +112,7 @@ static void compare_with_reference(conversion *c, graph_file *f)
         conversion_note(c,
                         "only %.3g%% of %s's answers equal fp32's, but others are near ties in "
                         "fp32 too, or too few to tell; "
-                        "--data checks it on your own texts",
+                        "--data checks it on your own samples",
                         f->agreement, f->name);
 }
 

@@ -1,6 +1,7 @@
 /* What a checkpoint's side files say about feeding its model and reading its outputs. */
 #include "base/text.h"
 #include "checkpoint/config.h"
+#include "tasks/media.h"
 #include "tasks/sentence_modules.h"
 #include "tasks/task.h"
 
@@ -56,7 +57,7 @@ bool names_squad2(json name)
 void task_model_set_graph(task_model *m, const model *g)
 {
     m->graph = g;
-    if (g && g->graph->inputs.count > 0)
+    if (g && g->graph->inputs.count > 0 && m->modality == MODALITY_TEXT)
         limit_length(m, shape_from_end(&g->graph->inputs.items[0]->shape, -1).size);
 }
 
@@ -77,12 +78,15 @@ bool task_model_describe_labels(task_model *m, source *s, json config)
 bool task_model_describe(task_model *m, source *s, json config, const family *f, const task *job,
                          const tokenizer *words)
 {
-    *m = (task_model){.task = job, .tokenizer = words, .limits = f->limits(config)};
+    *m = (task_model){
+        .task = job, .tokenizer = words, .limits = f->limits(config), .modality = f->modality};
     m->mask_id = words && tokenizer_mask_id(words) > 0 ? tokenizer_mask_id(words) : 0;
     m->may_decline = names_squad2(json_get(config, "_name_or_path")) ||
                      names_squad2(json_get(config, "finetuning_task"));
     if (!task_model_describe_labels(m, s, config))
         return false;
+    if (m->modality != MODALITY_TEXT)
+        return media_describe(m, s, f->model_type);
     int64_t length = words ? (int64_t)tokenizer_max_length(words) : 0;
     limit_length(m,
                  job == &task_feature_extraction ? read_sentence_settings(m, s, length) : length);

@@ -67,6 +67,12 @@ bool task_suits(const task *t, const family *f, const char *label, error *err)
     return false;
 }
 
+bool task_classifies(const task *t)
+{
+    return t == &task_text_classification || t == &task_audio_classification ||
+           t == &task_image_classification;
+}
+
 const char *task_describe_config(json config)
 {
     const task *named = task_of_config(config);

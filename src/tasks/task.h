@@ -49,6 +49,9 @@ const task *task_of_config(json config);
 /* An ERROR_USAGE unless a model of that family can do it. */
 bool task_suits(const task *t, const family *f, const char *label, error *err);
 
+/* Whether it gives a text, a recording or a picture one row of logits. */
+bool task_classifies(const task *t);
+
 /* What kind of model a config describes, for messages: "a masked-language model". */
 const char *task_describe_config(json config);
 
