@@ -117,18 +117,21 @@ def measure_convert(trial: Trial) -> Any:
 PARTS = {"models": measure_models, "padding": measure_padding, "convert": measure_convert}
 
 
+def share_runtime() -> None:
+    """Makes onnxpress verify with the same ONNX Runtime that the peers use."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    importlib.import_module("torch")  # It must be loaded before onnxruntime.
+    capi = Path(importlib.import_module("onnxruntime").__path__[0]) / "capi"
+    os.environ["ONNXPRESS_ORT"] = str(min(capi.glob("libonnxruntime.*")))
+
+
 def load_yardstick(folder: Path) -> Any:
     if not (folder / "yardstick.py").is_file():
         raise SystemExit(f"There is no yardstick.py in {folder}. Name its folder with --yardstick.")
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    importlib.import_module("torch")  # It must be loaded before onnxruntime.
+    share_runtime()
     sys.dont_write_bytecode = True  # The folder is not ours.
     sys.path.insert(0, str(folder))
-    yardstick = importlib.import_module("yardstick")
-    # onnxpress verifies with the same ONNX Runtime that the peers use.
-    capi = Path(yardstick.onnxruntime.__file__).parent / "capi"
-    os.environ["ONNXPRESS_ORT"] = str(min(capi.glob("libonnxruntime.*")))
-    return yardstick
+    return importlib.import_module("yardstick")
 
 
 def describe_machine(program: Path) -> dict[str, Any]:
@@ -146,6 +149,11 @@ def describe_machine(program: Path) -> dict[str, Any]:
             *(f"{package} {importlib.metadata.version(package)}" for package in PACKAGES),
         ],
     }
+
+
+def print_machine(machine: dict[str, Any]) -> None:
+    print(f"{machine['processor']} ({', '.join(machine['features'])}), {machine['cores']} cores.")
+    print(f"{', '.join(machine['versions'])}.")
 
 
 def parse_options() -> argparse.Namespace:
@@ -189,8 +197,7 @@ def report(options: argparse.Namespace, workloads: list[str], results: dict[str,
     if options.json == "-":
         print(json.dumps(figures, indent=1))
         return
-    print(f"{machine['processor']} ({', '.join(machine['features'])}), {machine['cores']} cores.")
-    print(f"{', '.join(machine['versions'])}.")
+    print_machine(machine)
     if options.limit:
         print(f"Only the first {options.limit} texts of each workload.")
     print(f"\n{verdicts.markdown(rows, workloads)}")

@@ -116,7 +116,7 @@ def markdown(rows: list[Row], workloads: list[str]) -> str:
     table = [["", *workloads, "geometric mean", "bar", "met"]]
     table.append(["---", *["---:"] * (len(workloads) + 2), "---"])
     for row in rows:
-        values = [format(row.values[name], row.digits) for name in workloads]
+        values = [format(row.values[n], row.digits) if n in row.values else "" for n in workloads]
         mean = "" if row.mean is None else format(row.mean, row.digits)
         bar = "{} {:g}".format(*row.bar) if row.bar else ""
         met = {None: "", True: "yes", False: "**no**"}[row.met]
