@@ -57,10 +57,10 @@ def test_a_pictures_size_can_be_fixed(converted, family):
     fixes = ("--fix", f"height={height}", "--fix", f"width={width}", "--fix", "batch_size=2")
     path = converted(name, *fixes) / FP32
     onnx.checker.check_model(path, full_check=True)
-    declared = graphs.signature(onnx.load(path).graph.output)
+    declared = graphs.signature(onnx.load(path).graph.input)
+    assert declared == {"pixel_values": ("float32", [2, 3, height, width])}
     for key, array in graphs.run(path, batch.inputs).items():
         assert tiny.relative_error(array, batch.outputs[key]) < tiny.TOLERANCE
-        assert declared[key][1] == list(array.shape)
 
 
 def test_vits_projections_are_merged_and_its_last_layer_takes_one_token(converted):

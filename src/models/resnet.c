@@ -117,7 +117,7 @@ static value *encode(builder *b, const encoder *e)
             x = residual_block(b, block, &r, x, r.widths.items[stage], halves && i == 0 ? 2 : 1);
         }
     }
-    return x;
+    return op_assume(b, op_assume(b, x, 2, dim_symbol("rows")), 3, dim_symbol("columns"));
 }
 
 static value *pool(builder *b, const encoder *e, value *hidden)
