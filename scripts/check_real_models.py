@@ -8,6 +8,8 @@ columns are the program's own verdict, from report.json. The texts are model-wri
 
 Seeded models have a hub model's config, made-up weights and another model's tokenizer. They check
 the graph at its real size; their int8 figures say nothing of the real weights.
+
+Audio and image models are fed seeded noise, in the three shapes that their rows name.
 """
 
 import argparse
@@ -20,6 +22,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 import transformers
 from numpy.typing import NDArray
@@ -53,6 +56,7 @@ class Model:
     options: tuple[str, ...] = ()
     seeded: dict[str, Any] = field(default_factory=dict)  # Keys beside the family's defaults.
     tokenizer: str = BERT  # For a seeded model.
+    shapes: tuple[tuple[int, ...], ...] = ()  # In place of texts: a batch, the least, the most.
 
 
 MODELS = [
@@ -106,6 +110,21 @@ MODELS = [
         options=("--task", "feature-extraction"),
         seeded={"embedding_size": 128, "hidden_size": 256, "num_hidden_layers": 12},
     ),
+    Model(
+        "google/vit-base-patch16-224",
+        "ViTForImageClassification",
+        shapes=((2, 3, 224, 224), (1, 3, 224, 224), (3, 3, 224, 224)),
+    ),
+    Model(
+        "facebook/dinov2-small",
+        "Dinov2Model",
+        shapes=((2, 3, 224, 301), (1, 3, 14, 14), (1, 3, 518, 602)),
+    ),
+    Model(
+        "microsoft/resnet-50",
+        "ResNetForImageClassification",
+        shapes=((2, 3, 224, 224), (1, 3, 1, 1), (1, 3, 481, 640)),
+    ),
 ]
 
 
@@ -132,6 +151,11 @@ def batches(model: Model, source: str) -> list[Arrays]:
     if longest["input_ids"].shape[1] != model.longest:
         raise SystemExit(f"check_real_models: the passage is too short for {model.name}")
     return [dict(pairs), {name: array[:1, :1] for name, array in pairs.items()}, dict(longest)]
+
+
+def signals(model: Model, session: Any) -> list[Arrays]:
+    noise, name = np.random.RandomState(0), session.get_inputs()[0].name
+    return [{name: noise.standard_normal(shape).astype(np.float32)} for shape in model.shapes]
 
 
 def load(model: Model, source: str) -> Any:
@@ -180,10 +204,13 @@ def check(program: Path, model: Model, scratch: Path) -> bool:
         print_row(*start, "not converted")
         return False
     network, session = load(model, source), graphs.session(fp32)
-    errors = [error(network, session, inputs) for inputs in batches(model, source)]
+    feeds = signals(model, session) if model.shapes else batches(model, source)
+    errors = [error(network, session, inputs) for inputs in feeds]
     report = json.loads((scratch / "out/report.json").read_text(encoding="utf-8"))
     cells = [f"{value:.1e}" for value in errors]
-    cells[-1] += f" ({model.longest})"
+    for index, shape in enumerate(model.shapes):
+        cells[index] += f" {list(shape)}"
+    cells[-1] += "" if model.shapes else f" ({model.longest})"
     print_row(*start, report["model"]["task"], *cells, *int8_cells(report))
     return all(value <= BAR for value in errors)
 
