@@ -42,6 +42,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tiny_audio import AUDIO_CASES
 from tiny_cases import CASES as CASES
 from tiny_families import ABSENT as ABSENT
 from tiny_families import ALL_TASKS as ALL_TASKS
@@ -56,7 +57,7 @@ from tiny_families import labels as labels
 from tiny_families import present
 from tiny_vision import VISION_CASES
 
-MEDIA_CASES = {**VISION_CASES}
+MEDIA_CASES = {**AUDIO_CASES, **VISION_CASES}
 ALL_CASES = {**CASES, **MEDIA_CASES}
 
 FIXTURES = Path(__file__).resolve().parent / "fixtures"
