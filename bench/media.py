@@ -87,7 +87,7 @@ def build_ours(
     program: Path, workload: Workload, calibration: list[Path], scratch: Path
 ) -> dict[str, Path]:
     """int8 is what a user gets with no options. `static` needs samples to calibrate on."""
-    convert: cost.Command = [program, "convert", workload.model, "-q", "--no-verify"]
+    convert: cost.Command = [program, "convert", workload.model, "-q"]
     cost.run([*convert, "-o", scratch / "default"])
     files = {"fp32": scratch / "default/onnx/model.onnx"}
     files["int8"] = scratch / "default/onnx/model_int8.onnx"
