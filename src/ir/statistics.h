@@ -18,6 +18,17 @@ typedef struct channel_statistics {
     struct weight_study *study;
 } channel_statistics;
 
+/* Of one channel of a convolution's input. Each sample adds its mean and its mean square. */
+typedef struct plane_totals {
+    double peak, means, squares;
+} plane_totals;
+
+typedef struct plane_statistics {
+    size_t channels;
+    uint64_t samples;
+    plane_totals *items;
+} plane_statistics;
+
 /* Of a value's elements, padding left out. The bins divide -reach to reach evenly. */
 typedef struct histogram {
     float reach, lowest, highest;
@@ -28,6 +39,7 @@ typedef struct histogram {
 typedef struct value_statistics {
     float peak; /* the largest magnitude, padding included; infinite if one was not finite */
     histogram *histogram;
+    plane_statistics *planes;
     channel_statistics *inputs;       /* for a matrix of weights */
     const struct smoothing *smoothed; /* likewise, once its channels have been scaled */
 } value_statistics;

@@ -8,8 +8,9 @@
 
 typedef struct recording_wishes {
     bool peaks;      /* of every float32 value */
-    bool channels;   /* of what each matrix of weights is multiplied with */
-    bool histograms; /* of the same values */
+    bool channels;   /* of what each matrix of weights is multiplied or convolved with */
+    bool histograms; /* of the same values, and of what convolutions give */
+    bool sequences;  /* with `channels`, those of 1-D convolutions too, which only static uses */
 } recording_wishes;
 
 typedef struct recording {

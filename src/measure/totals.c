@@ -3,6 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/checked.h"
+#include "tensor/kernels.h"
+
 channel_statistics *channels_new(arena *memory, size_t channels)
 {
     channel_statistics *totals = arena_new(memory, channel_statistics, 1);
@@ -75,4 +78,47 @@ void histogram_add(histogram *totals, const float *row, size_t count)
         int bin = (int)(row[k] * per_unit + HISTOGRAM_BINS / 2.0F);
         totals->counts[bin < HISTOGRAM_BINS ? bin : HISTOGRAM_BINS - 1]++;
     }
+}
+
+/* The pixels of a picture are much alike, so however many it has it counts as a few rows. Zeros are
+ * left out: a ReLU gives many, and every range has them exactly. */
+void histogram_add_sample(histogram *totals, const float *items, size_t count)
+{
+    enum { PIECE = 1024, ROWS_PER_SAMPLE = 4 };
+    uint64_t rows = totals->rows;
+    for (size_t done = 0; done < count; done += PIECE) {
+        float piece[PIECE];
+        size_t kept = 0;
+        for (size_t i = done; i < min_size(done + PIECE, count); i++) {
+            piece[kept] = items[i];
+            kept += items[i] != 0;
+        }
+        if (kept > 0)
+            histogram_add(totals, piece, kept);
+    }
+    totals->rows = rows + ROWS_PER_SAMPLE;
+}
+
+plane_statistics *planes_new(arena *memory, size_t channels)
+{
+    plane_statistics made = {channels, 0, arena_new(memory, plane_totals, channels)};
+    return made.items ? arena_copy(memory, &made, sizeof made) : NULL;
+}
+
+void planes_add(plane_statistics *totals, const float *items, size_t area)
+{
+    const kernels *k = kernels_best();
+    for (size_t c = 0; c < totals->channels; c++, items += area) {
+        double sum = 0;
+        double squares = 0;
+        for (size_t i = 0; i < area; i++) {
+            sum += items[i];
+            squares += (double)items[i] * items[i];
+        }
+        plane_totals *p = &totals->items[c];
+        p->peak = fmax(p->peak, k->peak(items, area));
+        p->means += sum / (double)area;
+        p->squares += squares / (double)area;
+    }
+    totals->samples++;
 }

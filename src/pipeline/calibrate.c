@@ -13,6 +13,7 @@ static recording_wishes wishes_of(const conversion *c)
          f++) {
         wishes.peaks |= f->precision->is_half;
         wishes.channels |= precision_uses_channels(f->precision);
+        wishes.sequences |= precision_uses_histograms(f->precision);
     }
     return wishes;
 }

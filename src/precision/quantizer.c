@@ -104,7 +104,8 @@ static value *with_decoded(builder *b, quantizer *q, site s)
 {
     const node *n = s.node;
     value *inputs[] = {node_input(n, 0), node_input(n, 1), node_input(n, 2)};
-    value *floats = scaled_in_float(b, q, s.weights, scaled_rows(n, s.input, s.weights->constant));
+    int64_t rows = scaled_rows(n, s.input, s.weights->constant);
+    value *floats = scaled_in_float(b, q, n, s.weights, rows);
     inputs[s.input] = s.weights == inputs[s.input] ? floats : op_transpose(b, floats, INTS(1, 0));
     return build_op(b, n->op, (value_list){inputs, min_size(n->input_count, COUNT_OF(inputs))},
                     (attribute_list){n->attributes, n->attribute_count});
@@ -121,6 +122,8 @@ static value *in_format(builder *b, quantizing *all, site s, const weight_format
     if (node_is(s.node, "Conv") && format->rounding == ROUNDING_PER_TOKEN &&
         list_has(q->plan->op_types, "Conv"))
         return int8_convolve(b, q, s.node);
+    if (format == &format_static && plan_names(q->plan, s.weights) && static_can_convolve(s.node))
+        return static_convolve(b, q, s.node);
     return with_decoded(b, q, s);
 }
 
@@ -221,5 +224,6 @@ bool model_quantize(model *m, const weight_format *format, const quantize_plan *
 {
     static const pass quantize = {.name = "quantize", .rewrite = rewrite, .nested = true};
     quantizing all = {format, outcome, {plan}};
-    return pass_run_with(&quantize, m, &all, err);
+    return pass_run_with(&quantize, m, &all, err) &&
+           static_join_convolutions(m, quantizer_for(&all, &format_static), err);
 }

@@ -73,3 +73,14 @@ code_range range_choose(const histogram *counted, range_method method)
     range.step *= 1 + fminf(16 / (float)counted->rows, 1);
     return range;
 }
+
+code_range range_choose_above(const histogram *counted, range_method method, float floor)
+{
+    histogram raised = *counted;
+    raised.lowest = fmaxf(raised.lowest, floor);
+    for (int i = 0; i + 1 < HISTOGRAM_BINS && bin_edge(&raised, i + 1) <= raised.lowest; i++) {
+        raised.counts[i + 1] += raised.counts[i];
+        raised.counts[i] = 0;
+    }
+    return range_choose(&raised, method);
+}

@@ -10,3 +10,6 @@ typedef struct code_range {
 } code_range;
 
 code_range range_choose(const histogram *counted, range_method method);
+
+/* The same for a value whose elements below `floor` may as well be that. */
+code_range range_choose_above(const histogram *counted, range_method method, float floor);

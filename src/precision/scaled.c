@@ -1,5 +1,7 @@
 /* Codes with a scale per weight column and per embedding row, and the formats that only store
  * weights so and compute in float. */
+#include "ops/floor.h"
+#include "precision/convolution.h"
 #include "precision/quantizer.h"
 #include "tensor/folds.h"
 
@@ -57,14 +59,46 @@ static const tensor *reshaped(builder *b, const tensor *t, extent size)
     return t ? tensor_reshape(b->model->memory, t, size, b->err) : NULL;
 }
 
-stored_codes scaled_store(builder *b, const quantizer *q, const value *weights, int64_t rows,
-                          dtype type)
+static bool has_floor(const value *v)
+{
+    float number = 0;
+    while (node_is(v->producer, "MaxPool") && node_input(v->producer, 0))
+        v = node_input(v->producer, 0);
+    return value_floor(v, &number) || is_rectifier(v->producer, &number);
+}
+
+/* Without samples, the channels after an activation are taken to have the same mean. */
+static const float *channel_means(builder *b, const value *x, size_t count)
+{
+    const plane_statistics *planes = planes_of(x, count);
+    if (!planes && !has_floor(x))
+        return NULL;
+    float *means = arena_new(b->model->memory, float, count);
+    for (size_t c = 0; means && c < count; c++)
+        means[c] = planes ? (float)(planes->items[c].means / (double)planes->samples) : 1;
+    return means ? means : no_memory(b->err);
+}
+
+filter_bank scaled_filters(builder *b, const quantizer *q, const node *conv)
+{
+    convolution c = convolution_of(conv);
+    extent flat = EXTENT((int64_t)c.filters, (int64_t)(c.channels * c.taps));
+    return (filter_bank){reshaped(b, quantizer_floats(b, q, c.weights), flat), c.channels, c.taps,
+                         c.filters / c.groups,
+                         channel_means(b, node_input(conv, 0), c.channels * c.groups)};
+}
+
+/* With `bank`, they are rounded as filters. */
+static stored_codes store(builder *b, const quantizer *q, const value *weights, int64_t rows,
+                          dtype type, const filter_bank *bank)
 {
     arena *memory = b->model->memory;
     extent size = weights->constant->size;
     extent flat = EXTENT(rows, (int64_t)tensor_count(weights->constant) / rows);
     const tensor *matrix = reshaped(b, quantizer_floats(b, q, weights), flat);
     quantized made = quantize_rows(memory, matrix, type, false, b->err);
+    if (bank)
+        made.codes = filter_codes(memory, bank, made.scales, type, b->err);
     extent per_row = size;
     for (int64_t i = 0, covered = 1; i < size.rank; covered *= size.dims[i++])
         per_row.dims[i] = covered < rows ? size.dims[i] : 1;
@@ -78,11 +112,28 @@ stored_codes scaled_store(builder *b, const quantizer *q, const value *weights, 
     return stored;
 }
 
+stored_codes scaled_store(builder *b, const quantizer *q, const value *weights, int64_t rows,
+                          dtype type)
+{
+    return store(b, q, weights, rows, type, NULL);
+}
+
+static stored_codes store_for(builder *b, const quantizer *q, const node *reader,
+                              const value *weights, int64_t rows)
+{
+    dtype type = q->format->codes;
+    if (!convolution_of(reader).is_spatial || dtype_size(type) != 1)
+        return store(b, q, weights, rows, type, NULL);
+    filter_bank bank = scaled_filters(b, q, reader);
+    return store(b, q, weights, rows, type, &bank);
+}
+
 /* Four-bit formats use bytes here, since unpacking nibbles would not be folded everywhere. */
-value *scaled_in_float(builder *b, quantizer *q, const value *weights, int64_t rows)
+value *scaled_in_float(builder *b, quantizer *q, const node *reader, const value *weights,
+                       int64_t rows)
 {
     const stored_codes *known = notes_get(&q->flat, weights);
-    stored_codes stored = known ? *known : scaled_store(b, q, weights, rows, q->format->codes);
+    stored_codes stored = known ? *known : store_for(b, q, reader, weights, rows);
     notes_put(b, &q->flat, weights, &stored, sizeof stored);
     value *floats = notes_value(b, &q->decoded, stored.codes);
     return floats ? floats

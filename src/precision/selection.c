@@ -1,6 +1,7 @@
 #include "precision/selection.h"
 
 #include "base/list.h"
+#include "precision/quantizer.h"
 
 /* Narrower matrices, such as a classifier's last layer and the table of token types, save next to
  * nothing, and their error would go straight into the answers. */
@@ -60,6 +61,23 @@ bool is_looked_up(builder *b, selection *s, const value *weights)
     return readers_of(b, s, weights).look_up;
 }
 
+bool is_too_narrow(const node *n, size_t input, const value *weights)
+{
+    int64_t rows = scaled_rows(n, input, weights->constant);
+    return rows < NARROWEST || (int64_t)tensor_count(weights->constant) / rows < NARROWEST;
+}
+
+bool plan_names(const quantize_plan *plan, const value *weights)
+{
+    return map_get(&plan->formats, constant_name(weights)) != NULL;
+}
+
+bool plan_allows_convolution(const quantize_plan *plan, const node *n)
+{
+    return !list_matches(plan->excluded, n->module) &&
+           (plan->op_types.count == 0 || list_has(plan->op_types, "Conv"));
+}
+
 static const char *reason_in_plan(const quantize_plan *plan, const node *n, size_t input,
                                   const value *weights)
 {
@@ -73,8 +91,8 @@ static const char *reason_in_plan(const quantize_plan *plan, const node *n, size
         return "not float32";
     if (looks_up(n, input) && weights->shape.rank != 2)
         return "not a matrix";
-    int64_t rows = scaled_rows(n, input, weights->constant);
-    if (rows < NARROWEST || (int64_t)tensor_count(weights->constant) / rows < NARROWEST)
+    /* A narrow convolution may be planned in integers for its neighbours' sake. */
+    if (is_too_narrow(n, input, weights) && !(convolves(n, input) && plan_names(plan, weights)))
         return "too narrow to gain anything";
     return NULL;
 }

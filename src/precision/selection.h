@@ -28,3 +28,11 @@ bool is_looked_up(builder *b, selection *s, const value *weights);
 
 /* Whether the plan lets a product be quantised. */
 bool plan_takes(const quantize_plan *plan, const node *n, weighted_product product);
+
+/* Whether --op-types and --exclude leave this Conv in. */
+bool plan_allows_convolution(const quantize_plan *plan, const node *n);
+
+/* Whether the plan gives these weights a format of their own. */
+bool plan_names(const quantize_plan *plan, const value *weights);
+
+bool is_too_narrow(const node *n, size_t input, const value *weights);

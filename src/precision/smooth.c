@@ -204,7 +204,8 @@ bool precision_smooth(const precision *p, model *m, const quantize_plan *plan, s
     if (!precision_uses_channels(p))
         return true;
     smoother state = {p->format->rounding, plan};
-    return study_weights(m, threads, err) && pass_run_with(&smooth, m, &state, err);
+    return study_weights(m, threads, err) && pass_run_with(&smooth, m, &state, err) &&
+           equalize_convolutions(m, plan, err);
 }
 
 bool precisions_smooth_alike(const precision *a, const precision *b)

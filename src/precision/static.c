@@ -2,6 +2,7 @@
  * masks, softmax, norms and residual sums stay in float. */
 #include <stdlib.h>
 
+#include "precision/convolution.h"
 #include "precision/quantizer.h"
 #include "precision/ranges.h"
 #include "precision/selection.h"
@@ -9,17 +10,30 @@
 /* A product whose output would be further off than this computes in float instead. */
 static const float tolerated_error = 0.025F;
 
+value *static_rounded(builder *b, value *x, code_range range)
+{
+    value *step = build_float(b, range.step);
+    value *zero = build_byte(b, DTYPE_UINT8, range.zero);
+    value *codes = build_op(b, "QuantizeLinear", VALUES(x, step, zero), NO_ATTRIBUTES);
+    return build_op(b, "DequantizeLinear", VALUES(codes, step, zero), NO_ATTRIBUTES);
+}
+
+value *static_weights(builder *b, value *codes, value *scales, size_t count, int axis)
+{
+    const void *zeros = arena_alloc(b->model->memory, count, 1);
+    value *zero_points =
+        build_vector(b, build_text(b, "int8_zeros_%zu", count), DTYPE_INT8, zeros, count);
+    return build_op(b, "DequantizeLinear", VALUES(codes, scales, zero_points),
+                    ATTRIBUTES(INT_ATTRIBUTE("axis", axis)));
+}
+
 static value *rounded_input(builder *b, quantizer *q, value *x)
 {
     value *known = notes_value(b, &q->activations, x);
     if (known)
         return known;
     code_range range = range_choose(x->statistics->histogram, q->plan->ranges);
-    value *step = build_float(b, range.step);
-    value *zero = build_byte(b, DTYPE_UINT8, range.zero);
-    value *codes = build_op(b, "QuantizeLinear", VALUES(x, step, zero), NO_ATTRIBUTES);
-    value *floats = build_op(b, "DequantizeLinear", VALUES(codes, step, zero), NO_ATTRIBUTES);
-    return notes_put_value(b, &q->activations, x, floats);
+    return notes_put_value(b, &q->activations, x, static_rounded(b, x, range));
 }
 
 static value *multiply(builder *b, quantizer *q, value *x, matrix_use weights)
@@ -30,11 +44,7 @@ static value *multiply(builder *b, quantizer *q, value *x, matrix_use weights)
     if (weights.is_table)
         w.codes = op_unary(b, "Transpose", w.codes);
     size_t width = (size_t)weights.matrix->shape.dims[weights.is_table ? 0 : 1].size;
-    const void *zeros = arena_alloc(b->model->memory, width, 1);
-    value *zero_points =
-        build_vector(b, build_text(b, "int8_zeros_%zu", width), DTYPE_INT8, zeros, width);
-    value *floats = build_op(b, "DequantizeLinear", VALUES(w.codes, w.scales, zero_points),
-                             ATTRIBUTES(INT_ATTRIBUTE("axis", 1)));
+    value *floats = static_weights(b, w.codes, w.scales, width, 1);
     return op_matmul(b, rounded_input(b, q, x), floats);
 }
 
@@ -83,6 +93,20 @@ static int worst_first(const void *a, const void *b)
     return x->order < y->order ? -1 : 1;
 }
 
+/* Those that stay in float are planned so, unless they are not to be quantised at all. */
+static bool plan_convolutions(model *m, quantize_plan *plan, error *err)
+{
+    for (const node *n = m->graph->first; n; n = n->next) {
+        const value *weights = convolution_of(n).weights;
+        bool in_integers = convolution_gains(n) && static_can_convolve(n);
+        if (weights && (in_integers || !is_too_narrow(n, 1, weights)) &&
+            !plan_set_format(plan, m->memory, constant_name(weights),
+                             in_integers ? &format_static : &format_weights, err))
+            return false;
+    }
+    return true;
+}
+
 bool precision_plan_static(model *m, quantize_plan *plan, error *err)
 {
     ARRAY(candidate) products = {0};
@@ -101,5 +125,5 @@ bool precision_plan_static(model *m, quantize_plan *plan, error *err)
         if (!plan_set_format(plan, m->memory, products.items[i].key, &format_weights, err))
             return false;
     }
-    return true;
+    return plan_convolutions(m, plan, err);
 }
