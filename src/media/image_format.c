@@ -139,7 +139,7 @@ static void read_resizing(const settings *s, image_format *f)
     json resample = json_get(s->all, "resample");
     int64_t filter = json_as_int(resample, s->kind->filter);
     if (filter < FILTER_NEAREST || filter > FILTER_HAMMING)
-        json_complain(resample, ERROR_UNSUPPORTED, "should be one of Pillow's filters, 0 to 5");
+        json_complain(resample, ERROR_UNSUPPORTED, "should be one of Pillow's filters 0 to 5");
     else
         f->filter = (image_filter)filter;
 }

@@ -148,15 +148,16 @@ static bool resize_rows(arena *memory, raster in, const axis *a, raster *out, er
     return true;
 }
 
-static bool resize_across_first(arena *memory, raster in, const axis *down, const axis *across,
-                                raster *out, error *err)
+/* `first` runs along the rows of `in`, and `second` down its columns. */
+static bool resize_in_order(arena *memory, raster in, const axis *first, const axis *second,
+                            raster *out, error *err)
 {
-    in.first = raster_at(&in, down->start, across->start);
-    in.height = down->end - down->start;
-    in.width = across->end - across->start;
+    in.first = raster_at(&in, second->start, first->start);
+    in.height = second->end - second->start;
+    in.width = first->end - first->start;
     raster between;
-    return resize_rows(memory, in, across, &between, err) &&
-           resize_rows(memory, between, down, out, err);
+    return resize_rows(memory, in, first, &between, err) &&
+           resize_rows(memory, between, second, out, err);
 }
 
 bool image_resize(arena *memory, raster in, image_filter filter, image_span rows,
@@ -167,5 +168,14 @@ bool image_resize(arena *memory, raster in, image_filter filter, image_span rows
     if (!plan_axis(memory, filter, in.height, rows, &down) ||
         !plan_axis(memory, filter, in.width, columns, &across))
         return fail_memory(err);
-    return resize_across_first(memory, in, &down, &across, out, err);
+    /* The order shows in the rounding. Pillow 13 does the height first when that loses more than
+     * twice as many pixels as the width. */
+    ptrdiff_t rows_lost = (ptrdiff_t)in.height - (ptrdiff_t)rows.length;
+    ptrdiff_t columns_lost = (ptrdiff_t)in.width - (ptrdiff_t)columns.length;
+    if (rows_lost <= 0 || rows_lost <= 2 * columns_lost)
+        return resize_in_order(memory, in, &across, &down, out, err);
+    if (!resize_in_order(memory, raster_transposed(in), &down, &across, out, err))
+        return false;
+    *out = raster_transposed(*out);
+    return true;
 }

@@ -58,7 +58,7 @@ static colour vary(scene *s, colour c, float amount)
 {
     c.light += spread(s, amount * s->contrast);
     c.warm += spread(s, amount * s->saturation);
-    c.green += spread(s, amount * s->saturation * 0.4F);
+    c.green += spread(s, amount * s->saturation * 0.45F);
     return c;
 }
 
@@ -112,10 +112,10 @@ static leaf new_leaf(scene *s, float x, float y, float radius, colour tone)
     l.sine = sinf(tilt * (float)M_PI);
     l.shading = spread(s, 0.4F * s->contrast);
     float roughness = uniform(s, 0, 1);
-    l.roughness = 0.8F * s->contrast * roughness * roughness;
+    l.roughness = 0.9F * s->contrast * roughness * roughness;
     l.grain_along = uniform(s, 1, 3);
     l.grain_across = l.grain_along * (uniform(s, 0, 1) < 0.25F ? uniform(s, 3, 10) : 1);
-    l.persistence = uniform(s, 0.6F, 1);
+    l.persistence = uniform(s, 0.75F, 1.15F);
     l.offset = uniform(s, 0, CLOUD_SIDE);
     return l;
 }
@@ -160,13 +160,13 @@ static void paint_object(scene *s, float x, float y, float radius, colour tone)
 {
     leaf l = new_leaf(s, x, y, radius, tone);
     paint(s, &l);
-    int parts = radius < 4 ? 0 : (int)uniform(s, 0, 11);
+    int parts = radius < 4 ? 0 : (int)uniform(s, 2, 13);
     for (int i = 0; i < parts; i++) {
         float along = uniform(s, -0.9F, 0.9F) * l.length;
         float across = uniform(s, -0.9F, 0.9F) * l.breadth;
         float part = radius * uniform(s, 0.15F, 0.5F);
         paint_object(s, x + along * l.cosine - across * l.sine,
-                     y + along * l.sine + across * l.cosine, part, vary(s, tone, 0.55F));
+                     y + along * l.sine + across * l.cosine, part, vary(s, tone, 0.7F));
     }
 }
 
@@ -213,8 +213,8 @@ static void paint_scene(scene *s)
         for (size_t x = 0; x < CLOUD_SIDE; x++)
             s->cloud[y][x] = uniform(s, -1, 1);
     }
-    s->contrast = uniform(s, 0.1F, 0.26F);
-    s->saturation = uniform(s, 0.01F, 0.09F);
+    s->contrast = uniform(s, 0.13F, 0.28F);
+    s->saturation = uniform(s, 0.01F, 0.15F);
     s->tone.light = 0.44F + spread(s, 0.1F);
     s->tone.warm = 0.03F + spread(s, 0.04F);
     s->tone.green = spread(s, 0.012F);
@@ -224,10 +224,10 @@ static void paint_scene(scene *s)
     backdrop.length = backdrop.breadth = hypotf((float)s->size.height, (float)s->size.width);
     paint(s, &backdrop);
     paint_objects(s, (int)uniform(s, 2, 10), 0, 0.45F);
-    if (uniform(s, 0, 1) < 0.4F)
+    if (uniform(s, 0, 1) < 0.25F)
         blur(s, s->side * uniform(s, 0.003F, 0.015F));
     paint_objects(s, (int)uniform(s, 1, 5), 0.2F, 0.3F);
-    blur(s, uniform(s, 0.1F, 0.6F)); /* no lens is perfect */
+    blur(s, uniform(s, 0, 0.3F)); /* no lens is perfect */
 }
 
 static uint8_t to_byte(float level)
