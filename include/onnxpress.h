@@ -263,10 +263,20 @@ typedef struct oxp_text {
 /* Of a C string, or of NULL. */
 OXP_API oxp_text oxp_text_of(const char *string);
 
+/* What a model takes. */
+typedef enum oxp_modality {
+    OXP_MODALITY_TEXT = 0,
+    OXP_MODALITY_AUDIO = 1,
+    OXP_MODALITY_IMAGE = 2
+} oxp_modality;
+
 typedef struct oxp_samples_options {
     size_t size;
     /* Columns or keys; NULL for those with a usual name. A `text_column` of "A,B" names a pair. */
     const char *text_column, *pair_column, *label_column;
+    /* For audio or images, give one such file, a folder of them or a table of their paths. Each
+     * row's text is then a path. */
+    oxp_modality modality;
 } oxp_samples_options;
 
 /* The rows of a file: a text on each line, CSV, TSV, JSON, JSON Lines or SQuAD's format. */
@@ -292,7 +302,8 @@ typedef struct oxp_model_options {
     void *user;
 } oxp_model_options;
 
-/* A class, a choice, a token for a mask, an entity, or the answer to a question. */
+/* A class, a choice, a token for a mask, an entity, or the answer to a question. A transcript has
+ * only its `text`, and NaN for a score. */
 typedef struct oxp_finding {
     const char *label; /* NULL for the answer to a question */
     const char *text;  /* cut from the input; NULL for a class */
@@ -319,6 +330,7 @@ OXP_API void oxp_model_options_init(oxp_model_options *options, size_t size);
 OXP_API oxp_status oxp_model_open(const char *target, const oxp_model_options *options,
                                   oxp_model **opened, oxp_error *failure);
 OXP_API const char *oxp_model_task(const oxp_model *opened);
+OXP_API oxp_modality oxp_model_modality(const oxp_model *opened);
 OXP_API void oxp_model_free(oxp_model *opened);
 
 /* For question answering, `text` is the question and `pair` the context.
@@ -331,10 +343,15 @@ OXP_API oxp_status oxp_run_with(oxp_model *opened, oxp_text text, oxp_text pair,
                                 const oxp_run_options *options, oxp_answer **result,
                                 oxp_error *failure);
 
+/* For a model of audio or images: runs it on a recording or a picture. */
+OXP_API oxp_status oxp_run_file(oxp_model *opened, const char *path, oxp_answer **result,
+                                oxp_error *failure);
+
 /* Classes come best first, entities in the text's order, and tokens five for each mask.
  * NULL past the last. */
 OXP_API const oxp_finding *oxp_answer_finding(const oxp_answer *result, size_t index);
-/* An embedding: one row for the text, or else one for each token. NULL for other tasks. */
+/* An embedding: one row for the text, or else one for each token, frame or patch. NULL for other
+ * tasks. */
 OXP_API const float *oxp_answer_vectors(const oxp_answer *result, size_t *rows, size_t *width);
 /* Whether the text was longer than the model takes, and its end was left out. */
 OXP_API bool oxp_answer_truncated(const oxp_answer *result);

@@ -1,4 +1,9 @@
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
 #include "api/common.h"
+#include "base/utf8.h"
 #include "os/threads.h"
 #include "pipeline/load.h"
 
@@ -41,6 +46,11 @@ oxp_status oxp_model_open(const char *target, const oxp_model_options *options, 
 const char *oxp_model_task(const oxp_model *opened)
 {
     return opened->model.task->name;
+}
+
+oxp_modality oxp_model_modality(const oxp_model *opened)
+{
+    return (oxp_modality)opened->model.modality;
 }
 
 void oxp_model_free(oxp_model *opened)
@@ -88,12 +98,20 @@ static bool make_request(handle *h, const oxp_run_options *given, request *asked
     return true;
 }
 
+static bool check_takes_text(const task_model *m, error *err)
+{
+    return m->modality == MODALITY_TEXT ||
+           fail(err, ERROR_USAGE, "the model takes %s, not text\nCall oxp_run_file with a path.",
+                modality_name(m->modality));
+}
+
 oxp_status oxp_run_with(oxp_model *opened, oxp_text text, oxp_text pair,
                         const oxp_run_options *options, oxp_answer **result, oxp_error *failure)
 {
     oxp_answer *a = handle_new(sizeof *a, failure);
     request asked = {.input = {span_of_text(text), span_of_text(pair)}};
-    if (a && make_request(&a->handle, options, &asked)) {
+    if (a && check_takes_text(&opened->model, &a->handle.err) &&
+        make_request(&a->handle, options, &asked)) {
         const task_model *m = &opened->model;
         a->answer = (answer){.memory = &a->handle.memory, .err = &a->handle.err};
         if (load_answer(m, &asked, &a->answer) && export_findings(a))
@@ -108,6 +126,51 @@ oxp_status oxp_run(oxp_model *opened, oxp_text text, oxp_text pair, oxp_answer *
                    oxp_error *failure)
 {
     return oxp_run_with(opened, text, pair, NULL, result, failure);
+}
+
+static bool check_takes_file(const task_model *m, const char *path, error *err)
+{
+    if (m->modality == MODALITY_TEXT)
+        return fail(err, ERROR_USAGE, "the model takes text, not files\nCall oxp_run.");
+    bool missing = access(path, F_OK) != 0 && (errno == ENOENT || errno == ENAMETOOLONG);
+    return !missing ||
+           fail(err, ERROR_NOT_FOUND, "there is no file %s\nThe model takes files of %s, not text.",
+                path, modality_name(m->modality));
+}
+
+/* JSON must be UTF-8, and a file's name need not be. */
+static void put_path(answer *out, const char *path)
+{
+    size_t length = strlen(path);
+    if (utf8_valid_length(path, length) < length) {
+        char *escaped = arena_alloc(out->memory, length + 1, 4);
+        if (!escaped) {
+            no_memory(out->err);
+            return;
+        }
+        utf8_escape(escaped, 4 * (length + 1), path, length);
+        path = escaped;
+    }
+    json_put_string(out->json, "path", path);
+}
+
+oxp_status oxp_run_file(oxp_model *opened, const char *path, oxp_answer **result,
+                        oxp_error *failure)
+{
+    oxp_answer *a = handle_new(sizeof *a, failure);
+    const task_model *m = &opened->model;
+    if (a && handle_require(&a->handle, path, "the path") &&
+        check_takes_file(m, path, &a->handle.err)) {
+        request asked = {.input.text = {path, strlen(path)}};
+        a->answer = (answer){.memory = &a->handle.memory, .err = &a->handle.err};
+        if (load_answer(m, &asked, &a->answer) && export_findings(a)) {
+            put_path(&a->answer, path);
+            a->json = json_print(&a->handle.memory, a->answer.json, JSON_ONE_LINE);
+        }
+    }
+    oxp_status status = OXP_OK;
+    *result = handle_finish(a, &status, failure);
+    return status;
 }
 
 const oxp_finding *oxp_answer_finding(const oxp_answer *result, size_t index)

@@ -123,3 +123,9 @@ typedef oxp_status text_user(void *context, oxp_text text, oxp_text pair, oxp_er
 extern const option column_options[];
 bool texts_check(const arguments *args);
 int texts_for_each(const arguments *args, text_user *use, void *context);
+
+/* files.c: the same for recordings or pictures, from files and folders after the first word,
+ * --data, or else paths on standard input. `several` is false for a lone file that was named
+ * itself. */
+typedef oxp_status file_user(void *context, const char *path, bool several, oxp_error *failure);
+int files_for_each(const arguments *args, oxp_modality modality, file_user *use, void *context);

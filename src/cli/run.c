@@ -1,3 +1,4 @@
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -14,7 +15,7 @@ static const option options[] = {
     {"hypothesis", 0, "TEXT", "Their sentence (default: This example is {}.)"},
     {"multi-label", 0, NULL, "Score each label by itself"},
     {"choice", 0, "TEXT", "One choice, for a multiple-choice model"},
-    {"data", 0, "FILE", "Inputs: lines of text, CSV, TSV, JSON or an .npz"},
+    {"data", 0, "FILE", "Inputs: lines, CSV, TSV, JSON, a folder or an .npz"},
     {"output", 'o', "FILE.npz", "Save the outputs for an .npz of inputs"},
     {"task", 0, "NAME", "The task (default: the one it was converted for)"},
     {0},
@@ -35,6 +36,10 @@ static void print_findings(const oxp_answer *answer)
     const oxp_finding *f = NULL;
     for (size_t i = 0; (f = oxp_answer_finding(answer, i)); i++) {
         fputs(i > 0 ? "\t" : "", stdout);
+        if (!f->label && isnan(f->score)) { /* a transcript */
+            print_text(stdout, f->text);
+            continue;
+        }
         bool declined = !f->label && f->text[0] == '\0';
         const char *parts[] = {declined ? "(no answer)" : f->text, f->label};
         for (size_t k = 0; k < 2; k++) {
@@ -56,6 +61,22 @@ static void print_vectors(const oxp_answer *answer)
     }
 }
 
+/* `path` may be NULL. */
+static void print_answer(const running *r, const oxp_answer *answer, const char *path)
+{
+    if (has_option(r->args, "json")) {
+        puts(oxp_answer_json(answer));
+        return;
+    }
+    if (path) {
+        print_text(stdout, path);
+        fputs("\t", stdout);
+    }
+    print_findings(answer);
+    print_vectors(answer);
+    fputs("\n", stdout);
+}
+
 static oxp_status answer_text(void *context, oxp_text text, oxp_text pair, oxp_error *failure)
 {
     running *r = context;
@@ -69,15 +90,36 @@ static oxp_status answer_text(void *context, oxp_text text, oxp_text pair, oxp_e
                  r->count);
         warn(r->args, message);
     }
-    if (has_option(r->args, "json")) {
-        fputs(oxp_answer_json(answer), stdout);
-    } else {
-        print_findings(answer);
-        print_vectors(answer);
-    }
-    fputs("\n", stdout);
+    print_answer(r, answer, NULL);
     oxp_answer_free(answer);
     return OXP_OK;
+}
+
+static oxp_status answer_file(void *context, const char *path, bool several, oxp_error *failure)
+{
+    const running *r = context;
+    oxp_answer *answer = NULL;
+    if (oxp_run_file(r->model, path, &answer, failure) != OXP_OK)
+        return failure->status;
+    print_answer(r, answer, several ? path : NULL);
+    oxp_answer_free(answer);
+    return OXP_OK;
+}
+
+static int answer_all(running *r)
+{
+    static const char *const for_texts[] = {"pair", "question", "no-answer", "labels", "choice"};
+    oxp_modality modality = oxp_model_modality(r->model);
+    if (modality == OXP_MODALITY_TEXT)
+        return texts_for_each(r->args, answer_text, r);
+    for (size_t i = 0; i < sizeof for_texts / sizeof for_texts[0]; i++) {
+        if (has_option(r->args, for_texts[i])) {
+            usage_error(r->args->command, "--%s is for texts, but this model takes %s",
+                        for_texts[i], modality == OXP_MODALITY_AUDIO ? "audio" : "images");
+            return EXIT_USAGE;
+        }
+    }
+    return files_for_each(r->args, modality, answer_file, r);
 }
 
 static char *trimmed(char *text)
@@ -134,7 +176,7 @@ static int open_and_answer(running *r, oxp_model_options *o)
     oxp_error failure;
     oxp_model_open(r->args->words[0], o, &r->model, &failure);
     display_finish(&d);
-    int status = r->model ? texts_for_each(r->args, answer_text, r) : report_error(&failure);
+    int status = r->model ? answer_all(r) : report_error(&failure);
     oxp_model_free(r->model);
     return status;
 }
@@ -203,8 +245,8 @@ static int run(const arguments *args)
 
 const command command_run = {
     .name = "run",
-    .operands = "TARGET [TEXT...]",
-    .summary = "Run a converted folder or an .onnx file, on texts or arrays",
+    .operands = "TARGET [TEXT|FILE|FOLDER...]",
+    .summary = "Run a converted folder or an .onnx file, on texts, audio, images or arrays",
     .options = options,
     .shared_options = {column_options},
     .most_words = SIZE_MAX,

@@ -42,7 +42,7 @@ bool texts_check(const arguments *args)
         (has_option(args, "text-column") || has_option(args, "label-column")))
         return usage_error(args->command, "--text-column and --label-column need --data");
     if (!has_named_texts(args) && isatty(STDIN_FILENO))
-        warn(args, "reading a text from each line; end with Ctrl-D");
+        warn(args, "reading an input from each line; end with Ctrl-D");
     return true;
 }
 

@@ -6,6 +6,7 @@
 #include <utf8proc.h>
 
 #include "base/utf8.h"
+#include "tasks/chunks.h"
 
 bool answer_add(answer *out, finding found)
 {
@@ -81,9 +82,24 @@ bool answer_encode(const task_model *m, text_input input, answer *out, token_lis
                                          tokens, out->err);
 }
 
+static bool predict_file(const task_model *m, text_span name, answer *out, prediction *p)
+{
+    arena scratch = {0}; /* the samples need not live as long as the answer */
+    const char *path = arena_strndup(&scratch, name.bytes, name.length);
+    media_sample item = {0};
+    bool ok = (path || fail_memory(out->err)) && media_load(m, &scratch, path, &item, out->err) &&
+              chunks_predict(m, out->memory, &item, p, out->err);
+    arena_free(&scratch);
+    return ok;
+}
+
 bool answer_predict(const task_model *m, text_input input, answer *out, token_list *tokens,
                     prediction *p)
 {
+    if (m->modality != MODALITY_TEXT) {
+        *tokens = (token_list){0};
+        return predict_file(m, input.text, out, p);
+    }
     return answer_encode(m, input, out, tokens) &&
            predict(m, out->memory, tokens, 1, 0, p, out->err);
 }

@@ -19,7 +19,7 @@ typedef struct request {
     no_answer_choice no_answer;
 } request;
 
-/* A class, an entity, or the answer to a question. */
+/* A class, an entity, the answer to a question, or a transcript, which has only its text. */
 typedef struct finding {
     const char *label; /* NULL for the answer to a question */
     const char *text;  /* cut from the input; NULL for a class */
@@ -49,7 +49,8 @@ finding answer_cut(answer *out, text_span text, size_t from, size_t to);
 /* Tokenizes and truncates one input. */
 bool answer_encode(const task_model *m, text_input input, answer *out, token_list *tokens);
 
-/* The same, and runs it. */
+/* The same, and runs it. For audio and images the text is a file's path, and there are no tokens.
+ */
 bool answer_predict(const task_model *m, text_input input, answer *out, token_list *tokens,
                     prediction *p);
 

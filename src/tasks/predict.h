@@ -28,6 +28,7 @@ typedef struct task_model {
     modality modality;
     audio_format audio;
     const image_format *image;
+    const struct ctc_letters *letters; /* a speech recogniser's; NULL without a vocabulary */
 } task_model;
 
 /* Everything but the session and its graph. `words` may be NULL. */
