@@ -13,6 +13,7 @@ typedef struct stream {
     audio_container container;
     sf_count_t position;
     SNDFILE *handle;
+    uint64_t frames; /* read so far */
     error *err;
 } stream;
 
@@ -69,8 +70,13 @@ static void close_sndfile(void *handle)
 
 static size_t read_sndfile(audio_decoder *self, float *frames, size_t most, error *err)
 {
-    const stream *s = self->state;
+    stream *s = self->state;
+    if (self->promised > 0) /* FLAC takes a tag after its last frame for damage */
+        most = min_size(most, self->promised - s->frames);
+    if (most == 0)
+        return 0;
     sf_count_t count = sf_readf_float(s->handle, frames, (sf_count_t)most);
+    s->frames += count > 0 ? (uint64_t)count : 0;
     if (sf_error(s->handle) != SF_ERR_NO_ERROR)
         error_set(err, ERROR_INPUT, "%s is cut short or damaged: %s", self->path,
                   sf_strerror(s->handle));
