@@ -185,10 +185,11 @@ def test_a_bad_file_is_named_with_its_cause(onnxpress, features, tmp_path, name)
 # What Wav2Vec2CTCTokenizer of Transformers 4.57 decodes these frames to.
 FRAMES = [3, 4, 4, 0, 4, 5, 3, 0, 3, 1, 6, 7, 2, 4, 3, 6, 3]
 TRANSCRIPTS = [
-    ({}, "AAÉ  <s><unk>A <unk>"),
-    ({"added_tokens": {".": 6}}, "AAÉ  <s>.<unk>A ."),
-    ({"tokenizer_config": {"do_lower_case": True}}, "aaé  <s><unk>a <unk>"),
-    ({"special_tokens_map": {"pad_token": {"content": "<s>"}}}, "A<pad>AÉ <pad> <unk>A <unk>"),
+    ({}, "AAÉ  <s></s><unk>A </s>"),
+    ({"tokenizer_config": {"eos_token": None}}, "AAÉ  <s><unk>A <unk>"),
+    ({"added_tokens": {".": 6}}, "AAÉ  <s>.</s><unk>A ."),
+    ({"tokenizer_config": {"do_lower_case": True}}, "aaé  <s></s><unk>a </s>"),
+    ({"special_tokens_map": {"pad_token": {"content": "<s>"}}}, "A<pad>AÉ <pad> </s><unk>A </s>"),
     (
         {
             "vocab": {"deu": {"<pad>": 0}, "fra": VOCABULARY},
@@ -198,7 +199,7 @@ TRANSCRIPTS = [
                 "clean_up_tokenization_spaces": True,
             },
         },
-        "AAÉ  <s>.<unk>A.",
+        "AAÉ  <s>.</s><unk>A.",
     ),
 ]
 

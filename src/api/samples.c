@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "api/common.h"
-#include "data/inputs.h"
+#include "data/media_list.h"
 
 struct oxp_samples {
     handle handle;
@@ -33,7 +33,14 @@ oxp_status oxp_samples_open_with(const char *path, const oxp_samples_options *op
     if (s && handle_require(&s->handle, path, "the path") &&
         options_import(&s->handle, &o, sizeof o, options)) {
         text_columns columns = {o.text_column, o.pair_column, o.label_column};
-        inputs_load(&s->handle.memory, path, &columns, &s->rows, &s->handle.err);
+        arena *memory = &s->handle.memory;
+        error *err = &s->handle.err;
+        if (o.modality == OXP_MODALITY_TEXT)
+            inputs_load(memory, path, &columns, &s->rows, err);
+        else if (o.modality == OXP_MODALITY_AUDIO || o.modality == OXP_MODALITY_IMAGE)
+            media_inputs_load(memory, path, (modality)o.modality, &columns, &s->rows, err);
+        else
+            error_set(err, ERROR_USAGE, "there is no modality %d", (int)o.modality);
     }
     oxp_status status = OXP_OK;
     *samples = handle_finish(s, &status, failure);

@@ -12,10 +12,11 @@ static const char *token_text(json stored, const char *fallback)
         json_kind_of(stored) == JSON_OBJECT ? json_get(stored, "content") : stored, fallback);
 }
 
-/* special_tokens_map.json wins only in the older layout. */
+/* NULL if it is set to null. special_tokens_map.json wins only in the older layout. */
 static const char *special_token(json settings, json specials, const char *key, const char *usual)
 {
-    const char *stated = token_text(json_get(settings, key), usual);
+    const char *stated =
+        token_text(json_get(settings, key), json_has(settings, key) ? NULL : usual);
     return json_has(settings, "added_tokens_decoder") ? stated
                                                       : token_text(json_get(specials, key), stated);
 }
@@ -30,6 +31,33 @@ static void put_tokens(ctc_letters *letters, json ids)
 {
     for (json_member m = json_first(ids); m.key; m = json_next(m))
         put_token(letters, json_as_int(m.value, -1), m.key);
+}
+
+/* A special token that the vocabulary lacks takes the next id. */
+static const char *ensure_token(ctc_letters *letters, const char *text)
+{
+    int64_t known = 0;
+    for (size_t id = 0; id < letters->count; id++) {
+        if (text_equal(letters->tokens[id], text))
+            return text;
+        known += letters->tokens[id] != NULL;
+    }
+    if (text)
+        put_token(letters, known, text);
+    return text;
+}
+
+static void read_settings(ctc_letters *letters, json settings, json specials)
+{
+    ensure_token(letters, special_token(settings, specials, "bos_token", "<s>"));
+    ensure_token(letters, special_token(settings, specials, "eos_token", "</s>"));
+    letters->unknown =
+        ensure_token(letters, special_token(settings, specials, "unk_token", "<unk>"));
+    letters->blank = ensure_token(letters, special_token(settings, specials, "pad_token", "<pad>"));
+    letters->delimiter = special_token(settings, specials, "word_delimiter_token", "|");
+    letters->space = json_as_string(json_get(settings, "replace_word_delimiter_char"), " ");
+    letters->lower_case = json_as_bool(json_get(settings, "do_lower_case"), false);
+    letters->tidy_spaces = json_as_bool(json_get(settings, "clean_up_tokenization_spaces"), false);
 }
 
 /* A model for many languages has a vocabulary for each, and its settings pick one. */
@@ -70,12 +98,7 @@ bool ctc_describe(task_model *m, source *s, json config)
         put_tokens(letters, added);
     for (json_member t = json_first(decoder); t.key; t = json_next(t))
         put_token(letters, strtoll(t.key, NULL, 10), token_text(t.value, NULL));
-    letters->blank = special_token(settings, specials, "pad_token", "<pad>");
-    letters->unknown = special_token(settings, specials, "unk_token", "<unk>");
-    letters->delimiter = special_token(settings, specials, "word_delimiter_token", "|");
-    letters->space = json_as_string(json_get(settings, "replace_word_delimiter_char"), " ");
-    letters->lower_case = json_as_bool(json_get(settings, "do_lower_case"), false);
-    letters->tidy_spaces = json_as_bool(json_get(settings, "clean_up_tokenization_spaces"), false);
+    read_settings(letters, settings, specials);
     m->letters = letters;
     return !failed(s->err);
 }
@@ -87,7 +110,7 @@ static void spell(const ctc_letters *letters, const output_rows *logits, buffer 
         size_t id = argmax(logits->items + frame * logits->width, logits->width);
         const char *letter =
             id < letters->count && letters->tokens[id] ? letters->tokens[id] : letters->unknown;
-        if (!text_equal(letter, previous) && !text_equal(letter, letters->blank))
+        if (letter && !text_equal(letter, previous) && !text_equal(letter, letters->blank))
             buffer_printf(out, "%s",
                           text_equal(letter, letters->delimiter) ? letters->space : letter);
         previous = letter;
