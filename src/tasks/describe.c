@@ -1,6 +1,7 @@
 /* What a checkpoint's side files say about feeding its model and reading its outputs. */
 #include "base/text.h"
 #include "checkpoint/config.h"
+#include "tasks/ctc.h"
 #include "tasks/media.h"
 #include "tasks/sentence_modules.h"
 #include "tasks/task.h"
@@ -86,7 +87,8 @@ bool task_model_describe(task_model *m, source *s, json config, const family *f,
     if (!task_model_describe_labels(m, s, config))
         return false;
     if (m->modality != MODALITY_TEXT)
-        return media_describe(m, s, f->model_type);
+        return media_describe(m, s, f->model_type) &&
+               (job != &task_speech_recognition || ctc_describe(m, s, config));
     int64_t length = words ? (int64_t)tokenizer_max_length(words) : 0;
     limit_length(m,
                  job == &task_feature_extraction ? read_sentence_settings(m, s, length) : length);
