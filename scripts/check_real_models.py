@@ -111,6 +111,11 @@ MODELS = [
         seeded={"embedding_size": 128, "hidden_size": 256, "num_hidden_layers": 12},
     ),
     Model(
+        "facebook/wav2vec2-base-960h",
+        "Wav2Vec2ForCTC",
+        shapes=((2, 48000), (1, 400), (1, 320000)),
+    ),
+    Model(
         "google/vit-base-patch16-224",
         "ViTForImageClassification",
         shapes=((2, 3, 224, 224), (1, 3, 224, 224), (3, 3, 224, 224)),
