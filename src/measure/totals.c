@@ -86,8 +86,8 @@ void histogram_add_sample(histogram *totals, const float *items, size_t count)
 {
     enum { PIECE = 1024, ROWS_PER_SAMPLE = 4 };
     uint64_t rows = totals->rows;
+    float piece[PIECE] = {0};
     for (size_t done = 0; done < count; done += PIECE) {
-        float piece[PIECE];
         size_t kept = 0;
         for (size_t i = done; i < min_size(done + PIECE, count); i++) {
             piece[kept] = items[i];

@@ -97,7 +97,7 @@ bool convolution_gains(const node *n)
     size_t inputs = c.channels * c.groups;
     if (is_depthwise(c))
         return follows_kernel(n) && leads_to_kernel(n);
-    return tensor_count(c.weights->constant) >= LEAST_WORK * (inputs + c.filters) ||
+    return c.filters * c.channels * c.taps >= LEAST_WORK * (inputs + c.filters) ||
            (inputs >= c.filters && follows_kernel(n)) ||
            (inputs <= c.filters && leads_to_kernel(n));
 }
