@@ -120,6 +120,14 @@ def test_the_kernel_pairs_channels_not_taps(quantize):
     assert result.kernels["QLinearConv"] == 1 and result.error < 0.005
 
 
+def test_a_convolution_along_tokens_stays_in_float(quantize):
+    text = """(int64[n, 20] x) => (float[n, 64, 18] y) {
+        e = Gather(table, x) t = Transpose<perm=[0,2,1]>(e) y = Conv(t, w) }"""
+    x = np.random.default_rng(0).integers(0, 50, (8, 20))
+    result = quantize(text, None, {"table": normal(50, 64), "w": filters(64, 64, 3)}, x=x)
+    assert (result.kernels["Conv"], result.kernels["QuantizeLinear"]) == (1, 0)
+
+
 def test_a_bias_beside_tiny_weights_fits(quantize):
     weights = filters(32, 32, 3, 3)
     weights[:8] *= 1e-12

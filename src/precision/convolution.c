@@ -88,12 +88,24 @@ static bool leads_to_kernel(const node *n)
     return convolution_has_kernel(value_only_reader(rectified(n->outputs[0])));
 }
 
-/* One that does little work must at least have its wider side in integers already. */
+static bool takes_floats(const graph *g)
+{
+    for (size_t i = 0; i < g->inputs.count; i++) {
+        if (g->inputs.items[i]->type == DTYPE_FLOAT32)
+            return true;
+    }
+    return false;
+}
+
+/* One along a text's tokens, as DeBERTa has, is too small a part of the work to be worth rounding
+ * its output. One that does little work must at least have its wider side in integers already. */
 bool convolution_gains(const node *n)
 {
     if (!convolution_has_kernel(n))
         return false;
     convolution c = convolution_of(n);
+    if (!c.is_spatial && !takes_floats(n->graph->model->graph))
+        return false;
     size_t inputs = c.channels * c.groups;
     if (is_depthwise(c))
         return follows_kernel(n) && leads_to_kernel(n);
