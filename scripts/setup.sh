@@ -53,6 +53,7 @@ need_to_build() {
     need PCRE2 libpcre2-dev has_library libpcre2-8
     need zlib zlib1g-dev has_library zlib
     need libsndfile libsndfile1-dev has_library sndfile
+    need mpg123 libmpg123-dev has_library libmpg123
     need soxr libsoxr-dev has_library soxr
     need libjpeg-turbo libjpeg-dev has_library libjpeg
     need libpng libpng-dev has_library libpng

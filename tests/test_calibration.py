@@ -102,6 +102,13 @@ def test_four_bits_spare_loud_channels_and_the_mean(quantize, onnxpress, tmp_pat
     assert foreign.error(result, source, inputs) < 0.6 * plain
 
 
+def test_a_few_sparse_rows_do_not_decide_the_smoothing(quantize, tmp_path):
+    source = foreign.layers(tmp_path, "h = Relu(x)\n y = MatMul(h, w)", w=matrix(WIDTH, WIDTH))
+    rows = numbers(WIDTH, WIDTH) + 300 * np.eye(WIDTH, dtype=np.float32)
+    result, _ = quantize(source, {"x": rows[:4]}, "--no-verify")
+    assert foreign.error(result, source, {"x": rows[4:]}) < 0.02
+
+
 @pytest.mark.parametrize("precision", ["int4", "uint4"])
 def test_four_bits_cancel_errors_where_the_inputs_lie(quantize, onnxpress, tmp_path, precision):
     """No channel is louder than another, so only their correlation can be of use."""

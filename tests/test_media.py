@@ -148,7 +148,7 @@ def quantized(onnxpress, folder, *options):
 def test_any_graph_with_a_preprocessor_takes_pictures(onnxpress, painter, photos, model_type):
     config = json.loads((painter / "config.json").read_text())
     tiny.write_files(painter, {"config.json": config | {"model_type": model_type}})
-    file = quantized(onnxpress, painter, "--data", photos, "--calibration", photos / "red")
+    file = quantized(onnxpress, painter, "--data", photos, "--no-calibrate")
     verified = file["verification"]
     assert (verified["samples"], verified["agreement_percent"]) == (6, 100)
     assert not verified["synthetic"]

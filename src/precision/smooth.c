@@ -10,6 +10,11 @@
 #include "precision/quantizer.h"
 #include "precision/selection.h"
 
+/* After a GELU or ReLU, each row wakes other channels. Factors that suit a few rows, as a
+ * classifier's last layer sees, coarsen the weights for all the channels that those did not wake.
+ */
+enum { FEWEST_SPARSE_ROWS = 32 };
+
 static const float widest_factor = 1e4F;
 
 /* A factor that no constant can take in costs a pass over the input. The noise must fall to this
@@ -163,7 +168,9 @@ static choice choose(builder *b, const smoother *state, const node *n, weighted_
     bool is_free = value_only_reader(product.matrix) == n && can_absorb(x, count);
     bool may_change = serves_only_products(product) && plan_takes(state->plan, n, product);
     choice made = {.matrix = product.matrix};
-    if (may_change && find_factors(&s, state->kind, is_free ? 0.98 : worth_a_node[state->kind])) {
+    bool known_enough = !lopsided || s.model.inputs->rows >= FEWEST_SPARSE_ROWS;
+    if (may_change && known_enough &&
+        find_factors(&s, state->kind, is_free ? 0.98 : worth_a_node[state->kind])) {
         made.factors = s.best;
         made.matrix = scaled_constant(b, product.matrix, product.transposed, s.best, false);
         made.inverses = is_free ? NULL : inverses_of(b, &s, product.matrix);
