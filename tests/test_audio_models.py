@@ -50,7 +50,7 @@ def test_strided_convolutions_are_integer_products(converted):
     nodes = onnx.load(converted(BASE) / INT8).graph.node
     products = {node.name for node in nodes if node.op_type == "MatMulInteger"}
     layers = "wav2vec2.feature_extractor.conv_layers"
-    assert f"{layers}.1.conv/MatMulInteger" in products
+    assert f"{layers}.2.conv/MatMulInteger" in products
 
 
 def test_float16_inputs_and_new_names(converted):
@@ -115,3 +115,11 @@ def test_huge_sizes_are_refused(onnxpress, tmp_path):
     for change in (*({key: huge} for key in keys), {"conv_dim": [huge] * 7}):
         (source / "config.json").write_text(json.dumps({**config, **change}))
         assert onnxpress("inspect", source, status=1).stderr.startswith("onnxpress: ")
+
+
+@pytest.mark.parametrize("precision", ["int8", "int4"])
+def test_the_delicate_convolutions_get_16_bits(converted, precision):
+    report = json.loads((converted(BASE, "-p", precision) / "report.json").read_text())
+    wide = [layer["module"] for layer in report["files"][0]["layers"] if layer["form"] == "int16"]
+    assert "wav2vec2.feature_extractor.conv_layers.1.conv" in wide
+    assert all("conv" in module for module in wide)

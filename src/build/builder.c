@@ -168,3 +168,9 @@ const char *build_text(builder *b, const char *format, ...)
         no_memory(b->err);
     return text ? text : "";
 }
+
+void build_mark_delicate(builder *b)
+{
+    if (!array_push(b->model->memory, &b->model->facts.delicate, b->module))
+        no_memory(b->err);
+}

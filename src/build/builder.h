@@ -78,5 +78,8 @@ value *build_byte(builder *b, dtype type, int number); /* int8 or uint8 */
 value *build_int(builder *b, int64_t number);          /* an int64 scalar */
 value *build_ints(builder *b, int_list numbers);       /* an int64 vector */
 
+/* Notes in the model's facts that the current module's weights need more than 8 bits. */
+void build_mark_delicate(builder *b);
+
 /* A string in the model's arena; "" after an error. */
 const char *build_text(builder *b, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -119,6 +119,8 @@ typedef struct model_facts {
     bool reads_padding;
     /* Position 0 is read even where it is padding. */
     bool reads_first_token;
+    /* The modules whose weights need more than 8 bits. */
+    string_list delicate;
 } model_facts;
 
 typedef struct opset_import {

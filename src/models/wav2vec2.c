@@ -91,6 +91,7 @@ static value *add_positions(builder *b, scope stack, const wav2vec2 *w, value *x
     value *taps =
         w->position_batch_norm ? weight(b, conv, "weight", size) : nn_normed_filters(b, conv, size);
     value *bias = weight(b, conv, "bias", EXTENT(width));
+    build_mark_delicate(b); /* it sums thousands of weights, a few of them far larger */
     h = build_op(b, "Conv", VALUES(h, taps, bias),
                  ATTRIBUTES(INT_ATTRIBUTE("group", w->position_groups),
                             INTS_ATTRIBUTE("pads", INTS(kernel / 2, (kernel - 1) / 2))));

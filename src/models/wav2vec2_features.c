@@ -82,6 +82,10 @@ value *feature_encoder_build(builder *b, const encoder *e, const feature_encoder
         scope layer = scope_in(b, e->body, "feature_extractor.conv_layers.%zu", i);
         x = i == 0 ? first_conv(b, layer, f, x)
                    : nn_strided_conv(b, scope_in(b, layer, "conv"), x, f->convs[i]);
+        /* Its filters cancel neighbouring frames that are nearly equal, so a rounding error of
+         * 2% here is one of nearly 20% in the logits. */
+        if (i == 1)
+            build_mark_delicate(b);
         if (i + 1 == f->count)
             x = op_assume(b, x, 1, dim_symbol("num_frames"));
         if (f->norms_each)

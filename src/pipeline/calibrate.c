@@ -145,6 +145,7 @@ bool calibrate(conversion *c, const staging *place)
         f->calibrated = smooths || (recorded && f->precision->is_half);
         if (f->base && smooths && precision_uses_histograms(f->precision))
             fit_ranges(c, place, f);
+        precision_plan_delicate(f->precision, c->plain, &f->plan, c->err);
     }
     if (recorded)
         progress_say(&c->settings.listener, PROGRESS_DETAIL,

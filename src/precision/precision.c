@@ -144,6 +144,19 @@ bool plan_set_format(quantize_plan *plan, arena *memory, const char *key,
     return map_put(memory, &plan->formats, key, (void *)format) || fail_memory(err);
 }
 
+bool precision_plan_delicate(const precision *p, const model *m, quantize_plan *plan, error *err)
+{
+    if (!p->format || !format_safer(p->format) || m->facts.delicate.count == 0)
+        return true;
+    for (const node *n = m->graph->first; n; n = n->next) {
+        const value *weights = node_is(n, "Conv") ? node_input(n, 1) : product_weights(n);
+        if (weights && list_has(m->facts.delicate, n->module) &&
+            !plan_set_format(plan, m->memory, constant_name(weights), &format_int16, err))
+            return false;
+    }
+    return true;
+}
+
 bool precision_apply(const precision *p, model *m, const quantize_plan *plan,
                      precision_outcome *outcome, error *err)
 {

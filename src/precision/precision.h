@@ -103,6 +103,9 @@ bool precision_smooth(const precision *p, model *m, const quantize_plan *plan, s
 
 bool precisions_smooth_alike(const precision *a, const precision *b);
 
+/* Plans 16 bits for the weights that the model's builder calls delicate. */
+bool precision_plan_delicate(const precision *p, const model *m, quantize_plan *plan, error *err);
+
 /* Plans float arithmetic for the products that one range suits least, a third at most. */
 bool precision_plan_static(model *m, quantize_plan *plan, error *err);
 
