@@ -4,6 +4,10 @@ CMAKE_FLAGS ?=
 PYTEST_FLAGS ?=
 # How many cases of each test run under the sanitizers; 0 for all.
 SANITIZED_CASES ?= 2
+# For `bench`: a folder of evaluation data, a Python that already has the peers, and more options.
+DATA =
+BENCH_PYTHON ?=
+BENCH_FLAGS ?=
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 # Looked up when used, since scripts/setup.sh may have installed them a moment before.
@@ -29,7 +33,7 @@ BY_FILE = --dist loadfile --no-loadscope-reorder
 # and then crashes now and again. It still finds leaks without watching that storage.
 sanitize: export ASAN_OPTIONS := intercept_tls_get_addr=0:$(ASAN_OPTIONS)
 
-.PHONY: all demo test sanitize lint format clean
+.PHONY: all demo test sanitize lint format bench clean
 .NOTPARALLEL:
 
 all:
@@ -84,6 +88,13 @@ format:
 	@$(CLANG_FORMAT) -i $(C_FILES)
 	.venv/bin/ruff check --select I --fix
 	.venv/bin/ruff format
+
+bench:
+	scripts/setup.sh runtime
+	$(MAKE) --no-print-directory all
+	$(if $(BENCH_PYTHON),,bench/setup.sh build-peers)
+	$(or $(BENCH_PYTHON),build-peers/bin/python) bench/bars.py \
+		$(if $(DATA),--data "$(DATA:~/%=$(HOME)/%)") $(BENCH_FLAGS)
 
 clean:
 	rm -rf build build-asan

@@ -1,159 +1,116 @@
-"""Measures onnxpress beside Optimum and quantize_dynamic on real models, and prints a table.
+"""Measures onnxpress beside the peers, and rewrites the tables and the plot of a page.
 
 Parts:
-  models   fp32 and int8 files: answers, error, task score, size, and speed on one thread
-  padding  how far a text's int8 output moves when it joins a batch, or is padded to 128
-  convert  wall time and peak memory of converting, in fresh processes, offline, on all cores
+  one-thread   the files' speed and error, and the plot
+  two-threads  their speed on two threads
+  files        their size, and how far batching and padding move their outputs
+  convert      wall time and peak memory of converting, in fresh processes, on all cores
 
-Needs requirements/peers.txt, GNU time, and a yardstick folder: yardstick.py and workloads.py,
-which name the models, read their labelled data and build the peers' files.
+`make bench` installs what this needs, and runs it. docs/development.md gives the method.
 """
 
 import argparse
-import importlib
-import importlib.metadata
 import json
-import os
-import platform
-import re
-import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+import converting
 import cost
-import verdicts
+import engines
+import machine
+import page
+import plot
+import running
+import tables
+import texts
+from verdicts import Results, Row, markdown
 
-ROOT = Path(__file__).resolve().parent.parent
-PACKAGES = ("onnxruntime", "optimum", "optimum-onnx", "torch", "transformers")
-PADDED_LENGTH = 128
-PADDING_TEXTS = 64
-QUANTIZE = """import sys
-from onnxruntime.quantization import QuantType, quantize_dynamic
-quantize_dynamic(sys.argv[1], sys.argv[2], weight_type=QuantType.QInt8)"""
-
-
-@dataclass
-class Trial:
-    """One workload, converted into `folder` with no options."""
-
-    options: argparse.Namespace
-    yardstick: Any
-    name: str
-    folder: Path
-
-    @property
-    def workload(self) -> Any:
-        return self.yardstick.WORKLOADS[self.name]
-
-    @property
-    def int8(self) -> Path:
-        return self.folder / "onnx/model_int8.onnx"
+THREADS = {"one-thread": 1, "two-threads": 2}
+REGIONS = {
+    "one-thread": ("one-thread", "error", "texts"),
+    "two-threads": ("two-threads",),
+    "files": ("files",),
+    "convert": ("convert",),
+}
+PLOT = "performance.svg"
 
 
-def measure_models(trial: Trial) -> Any:
-    files = [trial.folder / "onnx/model.onnx", trial.int8]
-    return list(trial.yardstick.measure(trial.name, files, limit=trial.options.limit))
+def measure_files(options: argparse.Namespace, parts: list[str]) -> dict[str, Results]:
+    """The parts that run the models, which share one conversion of each."""
+    names = [name for name in texts.WORKLOADS if name in options.models]
+    rows = {name: texts.load(texts.WORKLOADS[name], options.data) for name in names}
+    results: dict[str, Results] = {part: {} for part in parts}
+    for name in names:
+        corpus = running.Corpus(texts.WORKLOADS[name].model, rows[name])
+        with tempfile.TemporaryDirectory() as scratch:
+            files = running.build_files(options.program, name, Path(scratch))
+            for part in parts:
+                print(f"{name}: {part}", file=sys.stderr)
+                if part in THREADS:
+                    figures = running.measure_speed(files, corpus, THREADS[part], options.tokens)
+                else:
+                    figures = running.measure_steadiness(files, corpus)
+                results[part][name] = {**figures, "mb": running.megabytes(files)}
+    return results
 
 
-def padding_feeds(trial: Trial) -> dict[str, list[Any]]:
-    """The same short texts, fed three ways."""
-    from transformers import AutoConfig, AutoTokenizer
+def measure_convert(options: argparse.Namespace) -> Results:
+    results = {}
+    for name in converting.NAMES:
+        if name in options.models:
+            print(f"{name}: convert", file=sys.stderr)
+            with tempfile.TemporaryDirectory() as scratch:
+                figures = converting.measure(options.program, name, Path(scratch), options.repeats)
+            results[name] = figures
+    return results
 
-    model = trial.workload.model
-    tokenizer = AutoTokenizer.from_pretrained(model)
-    examples, _, _ = trial.workload.load(tokenizer, AutoConfig.from_pretrained(model))
-    short = [example for example in examples if len(example["input_ids"]) <= PADDED_LENGTH]
-    short = short[:PADDING_TEXTS][: trial.options.limit]
-    padding = {"padding": "max_length", "max_length": PADDED_LENGTH, "return_tensors": "np"}
+
+def provenance(options: argparse.Namespace, part: str) -> str:
+    """Each part says what it ran on, since parts can be measured apart."""
+    if part == "convert":
+        runs = "One run" if options.repeats == 1 else f"The median of {options.repeats} runs"
+        quick = f"the median of {converting.QUICK_TURNS} for `cp` and `--quick`"
+        return f"{machine.describe(options.program)} {runs} each; {quick}."
+    data = "Texts from a data folder." if options.data else "Built-in model-written texts."
+    if not engines.has_openvino():
+        absent = "OpenVINO with NNCF was not installed, and is left out."
+        return f"{machine.describe(options.program)} {data} {absent}"
+    packages = (*machine.PACKAGES, *engines.OPENVINO_PACKAGES)
+    return f"{machine.describe(options.program, packages)} {data}"
+
+
+def compose(part: str, results: Results, source: str) -> dict[str, str]:
+    """The Markdown of each of the part's regions."""
+
+    def table(rows: Iterable[Row]) -> str:
+        return markdown(list(rows), list(results))
+
+    if part not in THREADS:
+        rows = tables.convert_rows if part == "convert" else tables.file_rows
+        return {part: f"{table(rows(results))}\n\n{source}"}
+    times = f"<summary>Milliseconds per text</summary>\n\n{table(tables.time_rows(results))}"
+    speed = f"{table(tables.speed_rows(results))}\n\n{source}\n\n<details>{times}\n\n</details>"
+    if THREADS[part] > 1:
+        return {part: speed}
     return {
-        "alone": list(trial.yardstick.batches(tokenizer, short, 1, False)),
-        "batched": list(trial.yardstick.batches(tokenizer, short, 32, False)),
-        "padded": [([i], dict(tokenizer.pad([dict(e)], **padding))) for i, e in enumerate(short)],
+        part: f"![{plot.TITLE}]({PLOT})\n\n{speed}",
+        "error": table(tables.error_rows(results)),
+        "texts": table(tables.sample_rows(results)),
     }
 
 
-def measure_padding(trial: Trial) -> Any:
-    """The relative L2 distance, in percent, from the outputs of each text alone."""
-    yardstick = trial.yardstick
-    peers = yardstick.build_peers(trial.name, trial.workload)
-    files = {"model_int8": trial.int8, **{peer: peers[peer] for peer in verdicts.PEERS}}
-    sessions = {label: yardstick.open_session(path, 1) for label, path in files.items()}
-    outputs = {
-        way: yardstick.race(sessions, feed, lap=len(feed))[1]
-        for way, feed in padding_feeds(trial).items()
-    }
-
-    def change(label: str, way: str) -> float:
-        moved, alone = (
-            np.concatenate([array.ravel() for row in outputs[key][label] for array in row])
-            for key in (way, "alone")
-        )
-        return float(100 * np.linalg.norm(moved - alone) / np.linalg.norm(alone))
-
-    return {label: {way: change(label, way) for way in ("batched", "padded")} for label in files}
-
-
-def measure_convert(trial: Trial) -> Any:
-    model, output = trial.workload.model, trial.folder.with_name("timed")
-    trial.yardstick.build_peers(trial.name, trial.workload)  # Downloads what Optimum reads.
-    convert = [trial.options.program, "convert", model, "-o", output]
-    export = [Path(sys.executable).with_name("optimum-cli"), "export", "onnx", "-m", model]
-    export += ["--task", trial.workload.task, "--library-name", "transformers", output]
-    quantize = [sys.executable, "-c", QUANTIZE, f"{output}/model.onnx", f"{output}/int8.onnx"]
-    routes: dict[str, list[cost.Command]] = {
-        "peer": [export, quantize],
-        "quick": [[*convert, "--quick"]],
-        "verified": [convert],
-    }
-    costs = cost.race(routes, output, {"HF_HUB_OFFLINE": "1"}, trial.options.repeats)
-    return {route: figures._asdict() for route, figures in costs.items()}
-
-
-PARTS = {"models": measure_models, "padding": measure_padding, "convert": measure_convert}
-
-
-def share_runtime() -> None:
-    """Makes onnxpress verify with the same ONNX Runtime that the peers use."""
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    importlib.import_module("torch")  # It must be loaded before onnxruntime.
-    capi = Path(importlib.import_module("onnxruntime").__path__[0]) / "capi"
-    os.environ["ONNXPRESS_ORT"] = str(min(capi.glob("libonnxruntime.*")))
-
-
-def load_yardstick(folder: Path) -> Any:
-    if not (folder / "yardstick.py").is_file():
-        raise SystemExit(f"There is no yardstick.py in {folder}. Name its folder with --yardstick.")
-    share_runtime()
-    sys.dont_write_bytecode = True  # The folder is not ours.
-    sys.path.insert(0, str(folder))
-    return importlib.import_module("yardstick")
-
-
-def describe_machine(program: Path) -> dict[str, Any]:
-    cpuinfo = Path("/proc/cpuinfo")
-    text = cpuinfo.read_text() if cpuinfo.exists() else ""
-    name = re.search(r"^model name\s*: (.*)", text, re.MULTILINE)
-    features = ("avx2", "avx512f", "avx_vnni", "avx512_vnni", "amx_int8", "asimddp", "i8mm")
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
-    return {
-        "processor": name[1] if name else platform.processor() or platform.machine(),
-        "features": [feature for feature in features if feature in text.split()],
-        "cores": cores,
-        "versions": [
-            subprocess.check_output([program, "--version"], text=True).split("\n")[0],
-            *(f"{package} {importlib.metadata.version(package)}" for package in PACKAGES),
-        ],
-    }
-
-
-def print_machine(machine: dict[str, Any]) -> None:
-    print(f"{machine['processor']} ({', '.join(machine['features'])}), {machine['cores']} cores.")
-    print(f"{', '.join(machine['versions'])}.")
+def publish(options: argparse.Namespace, part: str, results: Results) -> None:
+    source = provenance(options, part)
+    for region, content in compose(part, results, source).items():
+        print(f"\n## {region}\n\n{content}", flush=True)
+        if options.page:
+            page.rewrite(options.page, region, content)
+    if options.page and part == "one-thread":
+        picture = plot.draw(results, processor=source.split(";")[0])
+        options.page.with_name(PLOT).write_text(picture, encoding="utf-8")
 
 
 def parse_options() -> argparse.Namespace:
@@ -161,65 +118,59 @@ def parse_options() -> argparse.Namespace:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     add = parser.add_argument
-    add("--program", type=Path, default=ROOT / "build/onnxpress", help="default: build/onnxpress")
-    add(
-        "--yardstick",
-        type=Path,
-        default=ROOT.parent / "shared/yardstick",
-        metavar="DIR",
-        help="default: ../shared/yardstick",
-    )
-    add("--workloads", nargs="+", metavar="NAME", help="default: all of the yardstick's")
-    add("--parts", nargs="+", choices=PARTS, default=list(PARTS))
-    add("--limit", type=int, metavar="N", help="only the first N texts: too few for a task score")
-    add("--repeats", type=int, default=3, metavar="N", help="timed conversions (default: 3)")
-    add(
-        "--json",
-        nargs="?",
-        const="-",
-        metavar="FILE",
-        help="also write every figure to FILE; with no FILE, print them instead of the table",
-    )
+    names = [*texts.WORKLOADS, *converting.NAMES]
+    files = ", ".join(workload.file for workload in texts.WORKLOADS.values())
+    add("--program", type=Path, default=machine.ROOT / "build/onnxpress")
+    add("--data", type=Path, metavar="DIR", help=f"holds {files} (default: built-in texts)")
+    add("--parts", nargs="+", choices=REGIONS, default=list(REGIONS))
+    add("--models", nargs="+", choices=names, help="only these; the default page is left alone")
+    add("--tokens", type=int, default=1600, help="to time per model and batching (default: 1600)")
+    add("--repeats", type=int, default=1, help="of the slow conversions (default: 1)")
+    add("--page", type=Path, metavar="FILE", help="default: docs/performance.md")
+    add("--json", type=Path, metavar="FILE", help="also write every figure to FILE")
     options = parser.parse_args()
-    if options.repeats < 1 or (options.limit is not None and options.limit < 1):
-        parser.error("--limit and --repeats must be at least 1")
+    if options.repeats < 1 or options.tokens < 1:
+        parser.error("--tokens and --repeats must be at least 1")
     if not options.program.is_file():
         parser.error(f"{options.program} is missing: build it with make")
     options.program = options.program.resolve()
+    if not options.models:
+        options.models = names
+        options.page = options.page or machine.ROOT / "docs/performance.md"
+    options.parts = [
+        part
+        for part in REGIONS
+        if part in options.parts
+        and set(options.models) & set(converting.NAMES if part == "convert" else texts.WORKLOADS)
+    ]
+    if not options.parts:
+        parser.error(f"convert measures {', '.join(converting.NAMES)}; the other parts, the rest")
     return options
 
 
-def report(options: argparse.Namespace, workloads: list[str], results: dict[str, Any]) -> None:
-    machine = describe_machine(options.program)
-    rows = [row for part in results for row in verdicts.ROWS[part](results[part])]
-    judged = [{"title": r.title, "values": r.values, "bar": r.bar, "met": r.met} for r in rows]
-    figures = {"machine": machine, "limit": options.limit, "rows": judged, "measured": results}
-    if options.json == "-":
-        print(json.dumps(figures, indent=1))
-        return
-    print_machine(machine)
-    if options.limit:
-        print(f"Only the first {options.limit} texts of each workload.")
-    print(f"\n{verdicts.markdown(rows, workloads)}")
-    if options.json:
-        Path(options.json).write_text(json.dumps(figures, indent=1) + "\n")
+def check_ahead(options: argparse.Namespace) -> None:
+    """What would otherwise fail only after minutes of measuring."""
+    for part in options.parts if options.page else ():
+        for region in REGIONS[part]:
+            page.split(options.page, region)
+    if "convert" in options.parts:
+        cost.find_gnu_time()
+    if options.json and not options.json.parent.is_dir():
+        raise SystemExit(f"There is no folder {options.json.parent}.")
 
 
 def main() -> None:
     options = parse_options()
-    yardstick = load_yardstick(options.yardstick)
-    workloads = options.workloads or list(yardstick.WORKLOADS)
-    if not set(workloads) <= set(yardstick.WORKLOADS):
-        raise SystemExit(f"The workloads are {', '.join(yardstick.WORKLOADS)}.")
-    results: dict[str, Any] = {part: {} for part in options.parts}
-    for name in workloads:
-        with tempfile.TemporaryDirectory() as scratch:
-            trial = Trial(options, yardstick, name, Path(scratch) / name)
-            cost.run([options.program, "convert", trial.workload.model, "-o", trial.folder])
-            for part in results:
-                print(f"{name}: {part}", file=sys.stderr)
-                results[part][name] = PARTS[part](trial)
-    report(options, workloads, results)
+    check_ahead(options)
+    machine.share_runtime()
+    running_parts = [part for part in options.parts if part != "convert"]
+    measured: dict[str, Any] = measure_files(options, running_parts) if running_parts else {}
+    for part in options.parts:
+        if part == "convert":
+            measured[part] = measure_convert(options)
+        publish(options, part, measured[part])
+        if options.json:
+            options.json.write_text(json.dumps(measured, indent=1) + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -28,12 +28,17 @@ def run(command: Command, env: Mapping[str, str] | None = None) -> None:
         raise SystemExit(f"{words} ended with {result.returncode}:\n{result.stdout}{result.stderr}")
 
 
-def measure(command: Command, env: Mapping[str, str]) -> Cost:
-    """Linux starts a child's peak at the size of the process that forked it, and this one holds
-    PyTorch. GNU time, which is about 1 MiB, stands in between."""
+def find_gnu_time() -> str:
     gnu_time = shutil.which("gtime") or shutil.which("time")
     if not gnu_time:
         raise SystemExit("Measuring memory needs GNU time (Debian: apt-get install time).")
+    return gnu_time
+
+
+def measure(command: Command, env: Mapping[str, str]) -> Cost:
+    """Linux starts a child's peak at the size of the process that forked it, and this one holds
+    PyTorch. GNU time, which is about 1 MiB, stands in between."""
+    gnu_time = find_gnu_time()
     with tempfile.NamedTemporaryFile("r") as report:
         began = time.perf_counter()
         run([gnu_time, "--format=%M", f"--output={report.name}", *command], env)

@@ -13,7 +13,6 @@ import importlib
 import json
 import operator
 import shutil
-import subprocess
 import sys
 import tempfile
 import time
@@ -24,11 +23,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-import bars
 import cost
+import machine
+from peers import CACHE, export_command
+from texts import Model
 from verdicts import Results, Row, combine, each, markdown
 
-CACHE = Path.home() / ".cache/onnxpress/bench"
 PEERS = {"peer-per-tensor": False, "peer-per-channel": True}
 FLOAT_NOISE_PERCENT = 0.1
 
@@ -60,9 +60,7 @@ def build_peers(name: str) -> dict[str, Path]:
     if not folder.is_dir():
         staged = folder.with_suffix(".partial")
         shutil.rmtree(staged, ignore_errors=True)
-        export: cost.Command = [Path(sys.executable).with_name("optimum-cli"), "export", "onnx"]
-        options = ["-m", workload.model, "--task", workload.task, "--library-name", "transformers"]
-        subprocess.run([*export, *options, staged], stdout=sys.stderr, check=True)
+        cost.run(export_command(Model(workload.model, workload.task), staged))
         for peer, per_channel in PEERS.items():
             quantize_dynamic(
                 staged / "model.onnx",
@@ -214,7 +212,7 @@ def parse_options() -> argparse.Namespace:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     add = parser.add_argument
-    program, data = bars.ROOT / "build/onnxpress", bars.ROOT.parent / "shared/data"
+    program, data = machine.ROOT / "build/onnxpress", machine.ROOT.parent / "shared/data"
     add("--program", type=Path, default=program, help="default: build/onnxpress")
     add("--data", type=Path, default=data, metavar="DIR", help="default: ../shared/data")
     add("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
@@ -238,18 +236,18 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> None:
     options = parse_options()
-    bars.share_runtime()
+    machine.share_runtime()
     results = {}
     for name in options.workloads:
         print(name, file=sys.stderr)
         results[name] = measure(options, name)
-    machine = bars.describe_machine(options.program)
-    bars.print_machine(machine)
+    described = machine.describe(options.program)
+    print(described)
     if options.limit:
         print(f"Only the first {options.limit} samples of each workload.")
-    print(f"\n{markdown([row for row in rows_of(results) if row.values], options.workloads)}")
+    print(f"\n{markdown(list(rows_of(results)), options.workloads)}")
     if options.json:
-        figures = {"machine": machine, "limit": options.limit, "measured": results}
+        figures = {"machine": described, "limit": options.limit, "measured": results}
         options.json.write_text(json.dumps(figures, indent=1) + "\n")
 
 

@@ -2,11 +2,13 @@
 
 Each file passes ONNX's full checker and runs on the workload's labelled data. A cell is its size
 as a share of fp32's, its error in percent, and the points that it scores below fp32.
-Needs what bars.py needs.
+Needs requirements/peers.txt and a yardstick folder: yardstick.py and workloads.py, which name the
+models, read their labelled data and score the answers.
 """
 
 import argparse
 import hashlib
+import importlib
 import json
 import subprocess
 import sys
@@ -14,7 +16,7 @@ import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import bars
+import machine
 
 BATCH = 4  # Texts go by length, so there is little padding, and small batches stay in the cache.
 
@@ -108,11 +110,20 @@ def print_table(results: dict[tuple[str, str], dict[str, Any]], workloads: list[
         print(f"| `{variant}` | `{route}` | {cells} | {met} |")
 
 
+def load_yardstick(folder: Path) -> Any:
+    if not (folder / "yardstick.py").is_file():
+        raise SystemExit(f"There is no yardstick.py in {folder}. Name its folder with --yardstick.")
+    machine.share_runtime()
+    sys.dont_write_bytecode = True  # The folder is not ours.
+    sys.path.insert(0, str(folder))
+    return importlib.import_module("yardstick")
+
+
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("--program", type=Path, default=bars.ROOT / "build/onnxpress")
-    add("--yardstick", type=Path, default=bars.ROOT.parent / "shared/yardstick", metavar="DIR")
+    add("--program", type=Path, default=machine.ROOT / "build/onnxpress")
+    add("--yardstick", type=Path, default=machine.ROOT.parent / "shared/yardstick", metavar="DIR")
     add("--workloads", nargs="+", metavar="NAME", help="default: all of the yardstick's")
     add("--variants", nargs="+", default=list(BARS), help="such as int8 or 'int4 --no-calibrate'")
     add("--commands", nargs="+", choices=("convert", "quantize"), default=["convert", "quantize"])
@@ -124,7 +135,7 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> None:
     options = parse_options()
-    yardstick = bars.load_yardstick(options.yardstick)
+    yardstick = load_yardstick(options.yardstick)
     workloads = options.workloads or list(yardstick.WORKLOADS)
     results: dict[tuple[str, str], dict[str, Any]] = {
         (variant, route): {} for variant in options.variants for route in options.commands

@@ -1,10 +1,9 @@
 """Times `quantize --quick` beside ONNX Runtime's quantize_dynamic, and on graphs of growing size.
 
-Needs what bars.py needs, and 5 GB of scratch space.
+Needs requirements/peers.txt, GNU time, and 5 GB of scratch space.
 """
 
 import argparse
-import sys
 import tempfile
 from pathlib import Path
 
@@ -12,8 +11,10 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-import bars
 import cost
+import machine
+import peers
+from texts import WORKLOADS
 
 LARGE_WIDTH = 4096
 LARGE_LAYERS = 45  # 3.0 GB
@@ -69,8 +70,7 @@ def race(program: Path, source: Path, scratch: Path, with_peer: bool) -> dict[st
         for precision in ("int8", "fp16", "int4")
     }
     if with_peer:
-        quantize = [sys.executable, "-c", bars.QUANTIZE, str(source), str(output / "q.onnx")]
-        routes["peer"] = [["mkdir", output], quantize]
+        routes["peer"] = [["mkdir", output], peers.quantize_command(source, output / "q.onnx")]
     return cost.race(routes, output, {}, 3)
 
 
@@ -83,16 +83,15 @@ def print_row(title: str, costs: dict[str, cost.Cost]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--program", type=Path, default=bars.ROOT / "build/onnxpress")
-    parser.add_argument("--yardstick", type=Path, default=bars.ROOT.parent / "shared/yardstick")
+    parser.add_argument("--program", type=Path, default=machine.ROOT / "build/onnxpress")
     options = parser.parse_args()
-    yardstick = bars.load_yardstick(options.yardstick)
+    machine.share_runtime()
     print("| File | int8 | fp16 | int4 | `quantize_dynamic` | int8, times faster |")
     print("|---|---:|---:|---:|---:|---:|")
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        for name, workload in yardstick.WORKLOADS.items():
-            export = yardstick.build_peers(name, workload)["peer-fp32"]
+        for name, workload in WORKLOADS.items():
+            export = peers.build(name, workload.model)["optimum"]
             print_row(name, race(options.program, export, scratch, True))
         made = scratch / "made.onnx"
         for count in (1_000, 10_000, 100_000):
