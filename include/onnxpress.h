@@ -56,7 +56,10 @@ typedef enum oxp_step {
     OXP_STEP_WARNING = 4,   /* the subject is a line that the user should see */
     OXP_STEP_CALIBRATE = 5, /* counts samples */
     OXP_STEP_EVALUATE = 6,  /* counts rows */
-    OXP_STEP_RESAMPLE = 7   /* counts the draws of a bootstrap */
+    OXP_STEP_RESAMPLE = 7,  /* counts the draws of a bootstrap */
+    OXP_STEP_LOAD = 8,      /* counts files */
+    OXP_STEP_TIME = 9,      /* counts percent */
+    OXP_STEP_PROFILE = 10   /* counts runs */
 } oxp_step;
 
 typedef struct oxp_progress {
@@ -495,6 +498,73 @@ OXP_API const char *oxp_evaluation_note(const oxp_evaluation *result, size_t ind
 
 OXP_API const char *oxp_evaluation_json(oxp_evaluation *result); /* NULL if memory runs out */
 OXP_API void oxp_evaluation_free(oxp_evaluation *result);
+
+/* Timing */
+
+typedef struct oxp_bench_options {
+    size_t size;
+    const char *precisions; /* which files of the folders, by commas; NULL for all */
+    const char *data;       /* texts, arrays, recordings or pictures; NULL to make samples */
+    const char *shapes;     /* of synthetic inputs: "input_ids=2x128,scale=1"; or NULL */
+    const char *text_column, *pair_column, *label_column; /* see oxp_samples_options */
+    int batch_size;                                       /* 0 for 1, or for what a file fixes */
+    int sequence_length; /* each text is cut or repeated to so many tokens; 0 to leave it */
+    int runs;            /* of each file; 0 to go by `seconds` */
+    double seconds;      /* for each file, on average */
+    int threads;         /* 0 for all cores */
+    bool profile;        /* also find the time by operator */
+    oxp_progress_callback progress;
+    void *user;
+} oxp_bench_options;
+
+typedef struct oxp_benchmark_summary {
+    size_t file_count;
+    size_t runs;       /* of each file */
+    size_t batch_size; /* 0 if it varies */
+    size_t threads;
+    const char *sample_origin;
+    const char *synthetic_inputs; /* "x float32 [1, 64]", at their largest; NULL for real ones */
+    const char *runtime_version;
+} oxp_benchmark_summary;
+
+typedef struct oxp_timed_file {
+    const char *path;
+    const char *precision; /* NULL if its target is a file */
+    uint64_t bytes;        /* with its external data */
+    bool takes_text;       /* then its times include tokenizing and decoding */
+    double load_milliseconds;
+    double median_milliseconds, p95_milliseconds; /* of a batch */
+    double samples_per_second;
+    /* What loading it and running its largest batch added to the process's resident memory, so
+     * other threads' work disturbs it. NaN if the system does not say. */
+    double memory_bytes;
+    double speed; /* its throughput over the first file's */
+} oxp_timed_file;
+
+/* For one batch, on average. */
+typedef struct oxp_operator_time {
+    const char *name; /* as it runs, after ONNX Runtime's own fusions */
+    double calls, milliseconds, percent;
+} oxp_operator_time;
+
+typedef struct oxp_benchmark oxp_benchmark;
+
+OXP_API void oxp_bench_options_init(oxp_bench_options *options, size_t size);
+
+/* Each target is a converted folder or an .onnx file. All their files are loaded at once, and take
+ * turns on the same samples. */
+OXP_API oxp_status oxp_bench(const char *const *targets, size_t count,
+                             const oxp_bench_options *options, oxp_benchmark **result,
+                             oxp_error *failure);
+OXP_API const oxp_benchmark_summary *oxp_benchmark_about(const oxp_benchmark *result);
+
+/* `which` numbers the files. Each gives NULL past the last. The slowest operator comes first. */
+OXP_API const oxp_timed_file *oxp_benchmark_file(const oxp_benchmark *result, size_t which);
+OXP_API const oxp_operator_time *oxp_benchmark_operator(const oxp_benchmark *result, size_t which,
+                                                        size_t index);
+
+OXP_API const char *oxp_benchmark_json(const oxp_benchmark *result);
+OXP_API void oxp_benchmark_free(oxp_benchmark *result);
 
 /* Tokenizing */
 

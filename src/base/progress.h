@@ -14,6 +14,9 @@ typedef enum progress_step {
     PROGRESS_CALIBRATE, /* counts samples */
     PROGRESS_EVALUATE,  /* counts rows */
     PROGRESS_RESAMPLE,  /* counts the draws of a bootstrap */
+    PROGRESS_LOAD,      /* counts files */
+    PROGRESS_TIME,      /* counts percent */
+    PROGRESS_PROFILE,   /* counts runs */
 } progress_step;
 
 /* The callback returns false to cancel. It runs only on the thread that started the work. */

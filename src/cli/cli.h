@@ -43,7 +43,7 @@ typedef struct command {
 
 extern const command command_convert, command_quantize, command_optimize, command_check,
     command_inspect, command_run, command_tokenize;
-extern const command command_compare, command_eval, command_text_io;
+extern const command command_compare, command_eval, command_bench, command_text_io;
 extern const option common_options[];
 
 /* arguments.c. Those that return false have said why. */

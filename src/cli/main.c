@@ -4,17 +4,10 @@
 
 #include "cli.h"
 
-static const command *const commands[] = {&command_convert,
-                                          &command_quantize,
-                                          &command_optimize,
-                                          &command_text_io,
-                                          &command_check,
-                                          &command_inspect,
-                                          &command_run,
-                                          &command_compare,
-                                          &command_eval,
-                                          &command_tokenize,
-                                          NULL};
+static const command *const commands[] = {&command_convert, &command_quantize, &command_optimize,
+                                          &command_text_io, &command_check,    &command_inspect,
+                                          &command_run,     &command_compare,  &command_eval,
+                                          &command_bench,   &command_tokenize, NULL};
 
 static int print_version(void)
 {

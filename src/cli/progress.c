@@ -76,6 +76,9 @@ static void draw_bar(display *d, const oxp_progress *p)
         [OXP_STEP_CALIBRATE] = "calibrating",
         [OXP_STEP_EVALUATE] = "evaluating",
         [OXP_STEP_RESAMPLE] = "resampling",
+        [OXP_STEP_LOAD] = "loading",
+        [OXP_STEP_TIME] = "timing",
+        [OXP_STEP_PROFILE] = "profiling",
     };
     char cells[CELLS + 1] = {0};
     for (uint64_t i = 0; i < CELLS; i++)

@@ -140,12 +140,23 @@ static bool choose_rules(arena *memory, const model *m, seeded_inputs *plan, err
     return true;
 }
 
+static axis_sizes sizes_for(size_t candidate, size_t set, const axis_sizes *wanted)
+{
+    if (!wanted)
+        return candidates[candidate][set];
+    axis_sizes sizes = candidates[candidate][0];
+    sizes.batch = wanted->batch ? wanted->batch : sizes.batch;
+    sizes.length = wanted->length ? wanted->length : sizes.length;
+    sizes.waveform = wanted->waveform ? wanted->waveform : sizes.waveform;
+    return sizes;
+}
+
 static bool choose_shapes(arena *memory, const model *m, const char *shapes, size_t candidate,
-                          seeded_inputs *plan, error *err)
+                          const axis_sizes *wanted, seeded_inputs *plan, error *err)
 {
     for (size_t i = 0; i < SEEDED_SHAPE_SETS; i++) {
         if (!graph_input_ports(memory, m, &plan->shapes[i], err) ||
-            !axes_choose(m, shapes, candidates[candidate][i], plan->shapes[i], err))
+            !axes_choose(m, shapes, sizes_for(candidate, i, wanted), plan->shapes[i], err))
             return false;
     }
     return true;
@@ -165,14 +176,14 @@ static bool runs(const seeded_inputs *plan, const session *probe, error *problem
     return ok;
 }
 
-bool seeded_plan(arena *memory, const model *m, const char *shapes, const session *probe,
-                 seeded_inputs *plan, error *err)
+static bool find_plan(arena *memory, const model *m, const char *shapes, const axis_sizes *wanted,
+                      const session *probe, seeded_inputs *plan, error *err)
 {
     if (!choose_rules(memory, m, plan, err))
         return false;
     error first_problem = {0};
     for (size_t i = 0; i < COUNT_OF(candidates); i++) {
-        if (!choose_shapes(memory, m, shapes, i, plan, err))
+        if (!choose_shapes(memory, m, shapes, i, wanted, plan, err))
             return false;
         if (!probe || runs(plan, probe, &first_problem))
             return true;
@@ -181,4 +192,16 @@ bool seeded_plan(arena *memory, const model *m, const char *shapes, const sessio
                 "the graph does not run on synthetic inputs: %s\n"
                 "Give real inputs with --data FILE.npz, or other sizes with --shape NAME=2x128.",
                 first_problem.message);
+}
+
+bool seeded_plan(arena *memory, const model *m, const char *shapes, const session *probe,
+                 seeded_inputs *plan, error *err)
+{
+    return find_plan(memory, m, shapes, NULL, probe, plan, err);
+}
+
+bool seeded_plan_sized(arena *memory, const model *m, const char *shapes, axis_sizes wanted,
+                       const session *probe, seeded_inputs *plan, error *err)
+{
+    return find_plan(memory, m, shapes, &wanted, probe, plan, err);
 }

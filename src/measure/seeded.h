@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/graph.h"
+#include "measure/axes.h"
 #include "runtime/runtime.h"
 
 enum { SEEDED_COUNT = 8 };
@@ -19,6 +20,11 @@ typedef struct seeded_inputs {
  * For `shapes`, see axes_choose. A graph that cannot be fed is an ERROR_UNSUPPORTED. */
 bool seeded_plan(arena *memory, const model *m, const char *shapes, const session *probe,
                  seeded_inputs *plan, error *err);
+
+/* The same with one set of shapes, and with those of the `wanted` batch, length and waveform that
+ * are not 0. */
+bool seeded_plan_sized(arena *memory, const model *m, const char *shapes, axis_sizes wanted,
+                       const session *probe, seeded_inputs *plan, error *err);
 
 bool seeded_make(const seeded_inputs *plan, size_t index, arena *memory, ndarray_list *arrays,
                  error *err);

@@ -16,3 +16,9 @@ struct runtime {
  * "ONNX Runtime cannot <action> <subject>: <reason>". */
 bool runtime_check(const runtime *engine, ort_status *status, const char *action,
                    const char *subject, error *err);
+
+/* As session_open. Unless `prefix` is NULL, ONNX Runtime opens a file whose path starts so, and
+ * writes its profile there when that is ended. */
+session *session_open_profiled(arena *memory, const runtime *engine, const char *path,
+                               size_t threads, const char *prefix, error *err);
+bool session_end_profile(const session *model, error *err);

@@ -48,7 +48,9 @@ typedef struct ort_api {
                        const ort_value *const *inputs, size_t input_count,
                        const char *const *output_names, size_t output_count, ort_value **outputs);
     ort_status *(*CreateSessionOptions)(ort_options **);
-    ORT_SKIP(11, 16);
+    ORT_SKIP(11, 13);
+    ort_status *(*EnableProfiling)(ort_options *, const char *prefix);
+    ORT_SKIP(15, 16);
     ort_status *(*DisableMemPattern)(ort_options *);
     ORT_SKIP(18, 21);
     ort_status *(*SetSessionLogSeverityLevel)(ort_options *, int severity);
@@ -98,7 +100,9 @@ typedef struct ort_api {
     void (*ReleaseTypeInfo)(ort_type *);
     ORT_SKIP(99, 99);
     void (*ReleaseSessionOptions)(ort_options *);
-    ORT_SKIP(101, 129);
+    ORT_SKIP(101, 109);
+    ort_status *(*SessionEndProfiling)(ort_session *, ort_allocator *, char **path);
+    ORT_SKIP(111, 129);
     ort_status *(*AddSessionConfigEntry)(ort_options *, const char *key, const char *value);
     ORT_SKIP(131, 251);
     ort_status *(*GetResizedStringTensorElementBuffer)(ort_value *, size_t index, size_t size,

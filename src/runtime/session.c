@@ -85,7 +85,7 @@ static bool read_ports(const session *model, arena *memory, ort_port_count *get_
 }
 
 /* Optimisation stays at its default, so that what is verified is what users will run. */
-static ort_status *create(session *model, size_t threads)
+static ort_status *create(session *model, size_t threads, const char *profile_prefix)
 {
     const ort_api *api = model->engine->api;
     ort_options *options = NULL;
@@ -99,6 +99,8 @@ static ort_status *create(session *model, size_t threads)
         status = api->AddSessionConfigEntry(options, "session.intra_op.allow_spinning", "0");
     if (!status) /* A pattern serves only inputs of the same shape, which seldom come twice. */
         status = api->DisableMemPattern(options);
+    if (!status && profile_prefix)
+        status = api->EnableProfiling(options, profile_prefix);
     if (!status)
         status = api->CreateSession(model->engine->env, model->path, options, &model->handle);
     api->ReleaseSessionOptions(options);
@@ -114,12 +116,18 @@ static void release_session(void *resource)
 session *session_open(arena *memory, const runtime *engine, const char *path, size_t threads,
                       error *err)
 {
+    return session_open_profiled(memory, engine, path, threads, NULL, err);
+}
+
+session *session_open_profiled(arena *memory, const runtime *engine, const char *path,
+                               size_t threads, const char *prefix, error *err)
+{
     session *model = arena_new(memory, session, 1);
     const char *kept_path = arena_strdup(memory, path);
     if (!model || !kept_path)
         return no_memory(err);
     *model = (session){.engine = engine, .path = kept_path};
-    if (!check(model, create(model, threads), "load", err))
+    if (!check(model, create(model, threads, prefix), "load", err))
         return NULL;
     if (!arena_defer(memory, release_session, model))
         return no_memory(err);
@@ -129,6 +137,15 @@ session *session_open(arena *memory, const runtime *engine, const char *path, si
               read_ports(model, memory, api->SessionGetOutputCount, api->SessionGetOutputName,
                          api->SessionGetOutputTypeInfo, &model->outputs, err);
     return ok ? model : NULL;
+}
+
+bool session_end_profile(const session *model, error *err)
+{
+    const runtime *engine = model->engine;
+    char *path = NULL;
+    return check(model, engine->api->SessionEndProfiling(model->handle, engine->allocator, &path),
+                 "profile", err) &&
+           check(model, engine->api->AllocatorFree(engine->allocator, path), "profile", err);
 }
 
 ndarray_list session_inputs(const session *model)
