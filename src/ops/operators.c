@@ -88,8 +88,9 @@ bool operator_apply(const inference *r)
 
 symbols symbols_for(const model *m, arena *names)
 {
-    /* A model that was built here, and so has no IR version yet, is never fed an empty input. */
-    return (symbols){.names = names, .no_empty_axes = m->ir_version == 0};
+    /* A model that was built here, and so has no IR version yet, is never fed an empty input.
+     * Nor is one whose padding is skipped, which takes a first token from every row. */
+    return (symbols){.names = names, .no_empty_axes = m->ir_version == 0 || m->facts.mask};
 }
 
 static bool contradiction(const node *n, error *err)

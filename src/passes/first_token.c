@@ -17,8 +17,8 @@ static bool holds_only(const value *v, int64_t number)
 /* The axis along which `n` takes the first element. */
 static int sliced_axis(const node *n)
 {
-    if (!node_is(n, "Slice") || node_input(n, 4) || !holds_only(node_input(n, 1), 0) ||
-        !holds_only(node_input(n, 2), 1))
+    if (!node_is(n, "Slice") || !holds_only(node_input(n, 1), 0) ||
+        !holds_only(node_input(n, 2), 1) || (node_input(n, 4) && !holds_only(node_input(n, 4), 1)))
         return NO_AXIS;
     for (int axis = 0; axis < node_input(n, 0)->shape.rank; axis++) {
         if (holds_only(node_input(n, 3), axis))

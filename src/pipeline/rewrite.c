@@ -3,6 +3,7 @@
 #include "ops/infer.h"
 #include "os/path.h"
 #include "passes/optimize.h"
+#include "passes/plain_form.h"
 #include "passes/upgrade.h"
 #include "pipeline/calibrate.h"
 #include "pipeline/produce.h"
@@ -120,12 +121,14 @@ static bool build_plain_graph(conversion *c)
     c->plan.origin = s->model;
     bool to_integers = c->files[1].precision->format != NULL;
     bool skips = s->padding == PADDING_SKIP;
+    bool for_speed = to_integers || skips;
     int64_t opset = s->opset;
-    if ((to_integers || skips) && opset < OLDEST_BUILT_OPSET)
+    if (for_speed && opset < OLDEST_BUILT_OPSET)
         opset = OLDEST_BUILT_OPSET;
     if (m->opset < opset && !(model_infer(m, c->err) && model_upgrade(m, opset, c->err)))
         return false;
-    return model_optimize(m, c->err) && (!skips || find_mask(c)) && produce_prepare(c, to_integers);
+    return model_optimize(m, c->err) && (!for_speed || model_make_plain(m, c->err)) &&
+           (!skips || find_mask(c)) && produce_prepare(c, for_speed);
 }
 
 static bool publish(conversion *c, const staging *place)
