@@ -82,7 +82,9 @@ const tensor *tensor_finite_floats(arena *memory, const tensor *t, const char *n
     float_source source = {t, name, origin};
     tensor *floats =
         tensor_new(memory, DTYPE_FLOAT32, t->size, read_finite, &source, sizeof source, err);
-    if (floats)
-        floats->by_columns = t->by_columns;
+    if (!floats)
+        return NULL;
+    floats->by_columns = t->by_columns;
+    floats->weight = floats;
     return floats;
 }

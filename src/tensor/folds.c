@@ -120,8 +120,10 @@ const tensor *tensor_scale(arena *memory, const tensor *t, int axis, const float
     if (!state.factors)
         return no_memory(err);
     tensor *result = tensor_new(memory, t->type, t->size, read_scaled, &state, sizeof state, err);
-    if (result)
-        result->by_columns = t->by_columns;
+    if (!result)
+        return NULL;
+    result->by_columns = t->by_columns;
+    result->weight = t->weight;
     return result;
 }
 

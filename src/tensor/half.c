@@ -66,8 +66,10 @@ const tensor *tensor_to_half(arena *memory, const tensor *t, error *err)
     half_source source = {t};
     tensor *half =
         tensor_new(memory, DTYPE_FLOAT16, t->size, read_half, &source, sizeof source, err);
-    if (half)
-        half->by_columns = t->by_columns;
+    if (!half)
+        return NULL;
+    half->by_columns = t->by_columns;
+    half->weight = t->weight;
     return half;
 }
 

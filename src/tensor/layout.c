@@ -32,14 +32,15 @@ static bool read_transposed(const tensor *t, tile part, void *out, size_t stride
     enum { STRIP_ROWS = 64 }; /* whole cache lines of output, even for one-byte elements */
     const tensor *matrix = ((const transposed *)t->state)->matrix;
     size_t item = dtype_size(t->type);
-    void *rows = workspace_take(work, min_size(STRIP_ROWS, part.columns) * part.rows * item);
-    if (!rows)
+    void *spare = workspace_take(work, min_size(STRIP_ROWS, part.columns) * part.rows * item);
+    if (!spare)
         return false;
     bool ok = true;
     for (size_t done = 0; ok && done < part.columns; done += STRIP_ROWS) {
         tile strip = {part.column + done, min_size(STRIP_ROWS, part.columns - done), part.row,
                       part.rows};
-        ok = tensor_read(matrix, strip, rows, strip.columns, work);
+        const void *rows = tensor_borrow(matrix, strip, spare, work);
+        ok = rows != NULL;
         if (ok)
             transpose_items(work->kernels, item, rows, (char *)out + done * item, stride,
                             strip.rows, strip.columns);
@@ -101,8 +102,10 @@ const tensor *tensor_join(arena *memory, const tensor *const *parts, size_t coun
     if (!join.parts)
         return no_memory(err);
     tensor *t = tensor_new(memory, parts[0]->type, size, read_joined, &join, sizeof join, err);
-    if (t)
-        t->by_columns = parts[0]->by_columns;
+    if (!t)
+        return NULL;
+    t->by_columns = parts[0]->by_columns;
+    t->weight = parts[0]->weight;
     return t;
 }
 
@@ -138,7 +141,9 @@ const tensor *tensor_transpose(arena *memory, const tensor *matrix, error *err)
     transposed state = {matrix};
     tensor *t = tensor_new(memory, matrix->type, EXTENT(matrix->size.dims[1], matrix->size.dims[0]),
                            read_transposed, &state, sizeof state, err);
-    if (t)
-        t->by_columns = !matrix->by_columns;
+    if (!t)
+        return NULL;
+    t->by_columns = !matrix->by_columns;
+    t->weight = matrix->weight;
     return t;
 }

@@ -79,10 +79,11 @@ static bool quantize_strip(const row_scales *shared, tile strip, char *out, size
     if (known && !out)
         return true;
     tile needed = known ? strip : (tile){strip.row, strip.rows, 0, shared->matrix->columns};
-    float *floats = workspace_take(work, needed.rows * needed.columns * sizeof(float));
-    if (!floats)
+    void *spare = workspace_take(work, needed.rows * needed.columns * sizeof(float));
+    if (!spare)
         return false;
-    bool ok = tensor_read(shared->matrix, needed, floats, needed.columns, work);
+    const float *floats = tensor_borrow(shared->matrix, needed, spare, work);
+    bool ok = floats != NULL;
     for (size_t r = 0; ok && r < strip.rows; r++) {
         const float *row = floats + r * needed.columns;
         if (!known)
@@ -135,6 +136,7 @@ quantized quantize_rows(arena *memory, const tensor *matrix, dtype type, bool pa
         return (quantized){0};
     scales->by_product = true;
     codes->by_columns = matrix->by_columns;
+    codes->weight = matrix->weight;
     return (quantized){codes, scales};
 }
 

@@ -117,9 +117,53 @@ size_t tensor_bytes(const tensor *t)
     return tensor_count(t) * dtype_size(t->type);
 }
 
+/* Where a tile starts among the held elements; NULL unless all of it is there. */
+static const char *find_held(const tensor *t, tile part, const workspace *work)
+{
+    tile held = work->held.part;
+    if (work->held.weight != t || part.row < held.row || part.column < held.column ||
+        part.row + part.rows > held.row + held.rows ||
+        part.column + part.columns > held.column + held.columns)
+        return NULL;
+    size_t first = (part.row - held.row) * held.columns + part.column - held.column;
+    return (const char *)work->held.items.bytes + first * dtype_size(t->type);
+}
+
 bool tensor_read(const tensor *t, tile part, void *out, size_t stride, workspace *work)
 {
-    return part.rows == 0 || part.columns == 0 || t->read(t, part, out, stride, work);
+    if (part.rows == 0 || part.columns == 0)
+        return true;
+    const char *held = find_held(t, part, work);
+    if (!held)
+        return t->read(t, part, out, stride, work);
+    size_t item = dtype_size(t->type);
+    for (size_t r = 0; r < part.rows; r++)
+        memcpy((char *)out + r * stride * item, held + r * work->held.part.columns * item,
+               part.columns * item);
+    return true;
+}
+
+static const void *hold(const tensor *t, tile part, workspace *work)
+{
+    work->held.weight = NULL;
+    void *items =
+        workspace_reserve(work, &work->held.items, part.rows * part.columns * dtype_size(t->type));
+    work->holds = false; /* a weight may be made of others, which must not take its place */
+    bool ok = items && tensor_read(t, part, items, part.columns, work);
+    work->holds = true;
+    work->held.weight = ok ? t : NULL;
+    work->held.part = part;
+    return ok ? items : NULL;
+}
+
+const void *tensor_borrow(const tensor *t, tile part, void *spare, workspace *work)
+{
+    const void *held = find_held(t, part, work);
+    if (held && part.columns == work->held.part.columns)
+        return held;
+    if (!held && work->holds && t->weight == t && !t->by_columns)
+        return hold(t, part, work);
+    return tensor_read(t, part, spare, part.columns, work) ? spare : NULL;
 }
 
 void *tensor_load(arena *memory, const tensor *t, error *err)

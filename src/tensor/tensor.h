@@ -15,13 +15,6 @@ typedef struct extent {
 
 #define EXTENT(...) ((extent){sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t), {__VA_ARGS__}})
 
-/* A rectangle of a tensor seen as a matrix: its last axis is the columns, the others the rows. */
-typedef struct tile {
-    size_t row, rows, column, columns;
-} tile;
-
-typedef struct tensor tensor;
-
 /* Fills `out`, whose rows start `stride` elements apart. The tile is not empty. */
 typedef bool tile_reader(const tensor *t, tile part, void *out, size_t stride, workspace *work);
 
@@ -33,6 +26,9 @@ struct tensor {
     const void *state; /* the reader's own */
     /* Lets go of what reading has remembered, while no thread reads. May be NULL. */
     void (*forget)(const tensor *t);
+    /* The checkpoint's weight that this is, or follows element by element; of a join, the first.
+     * It only tells which tensors are best read together, and may be NULL. */
+    const tensor *weight;
     const void *bytes; /* the elements, if they are in memory */
     bool by_product;   /* reading another tensor does much of the work for this one */
     bool by_columns;   /* the source is stored column by column, so tall tiles are cheap */
@@ -67,6 +63,10 @@ size_t tensor_count(const tensor *t);
 size_t tensor_bytes(const tensor *t);
 
 bool tensor_read(const tensor *t, tile part, void *out, size_t stride, workspace *work);
+
+/* The tile with its rows end to end, without a copy if the workspace holds it and else in `spare`.
+ * Good until the next read through this workspace. NULL on failure. */
+const void *tensor_borrow(const tensor *t, tile part, void *spare, workspace *work);
 
 /* All the elements, in `memory`. For small tensors. */
 void *tensor_load(arena *memory, const tensor *t, error *err);

@@ -1,10 +1,6 @@
 #include "tensor/workspace.h"
 
-#include <stdlib.h>
-
-#include "base/checked.h"
-
-enum { CACHE_LINE = 64 };
+#include "os/pages.h"
 
 workspace workspace_start(error *err)
 {
@@ -14,8 +10,19 @@ workspace workspace_start(error *err)
 void workspace_free(workspace *work)
 {
     for (size_t i = 0; i < DEEPEST_RECIPE; i++)
-        free(work->levels[i].bytes);
+        pages_free(work->levels[i].bytes, work->levels[i].size);
+    pages_free(work->held.items.bytes, work->held.items.size);
     *work = workspace_start(work->err);
+}
+
+void *workspace_reserve(workspace *work, reusable *space, size_t size)
+{
+    if (space->bytes && size <= space->size)
+        return space->bytes;
+    pages_free(space->bytes, space->size);
+    space->size = size;
+    space->bytes = pages_alloc(&space->size);
+    return space->bytes ? space->bytes : no_memory(work->err);
 }
 
 void *workspace_take(workspace *work, size_t size)
@@ -24,16 +31,9 @@ void *workspace_take(workspace *work, size_t size)
         error_set(work->err, ERROR_INTERNAL, "tensor recipes are nested too deeply");
         return NULL;
     }
-    size = round_up(max_size(size, 1), CACHE_LINE);
-    if (size > work->levels[work->depth].size) {
-        void *larger = aligned_alloc(CACHE_LINE, size);
-        if (!larger)
-            return no_memory(work->err);
-        free(work->levels[work->depth].bytes);
-        work->levels[work->depth].bytes = larger;
-        work->levels[work->depth].size = size;
-    }
-    return work->levels[work->depth++].bytes;
+    void *bytes = workspace_reserve(work, &work->levels[work->depth], size);
+    work->depth += bytes != NULL;
+    return bytes;
 }
 
 void workspace_release(workspace *work)

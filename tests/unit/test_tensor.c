@@ -3,6 +3,7 @@
 
 #include "base/checked.h"
 #include "scratch.h"
+#include "tensor/half.h"
 #include "tensor/quantize.h"
 #include "tensor/recipes.h"
 #include "tensor/store.h"
@@ -175,6 +176,100 @@ SCRATCH_TEST(storing_in_tiles_gives_the_whole)
     assert_memory_equal(stored + 5, tensor_load(&s->memory, t, &s->err), tensor_bytes(t));
 }
 
+static void assert_stored(scratch *s, const placement *place, const tensor *expected)
+{
+    size_t size = 0;
+    const char *stored = file_load(&s->memory, place->target->path, &size, &s->err);
+    assert_int_equal(size, place->offset + tensor_bytes(expected));
+    assert_memory_equal(stored + place->offset, tensor_load(&s->memory, expected, &s->err),
+                        tensor_bytes(expected));
+}
+
+enum { FORMS = 4 };
+
+static void make_forms(scratch *s, const tensor *t, const tensor *forms[FORMS])
+{
+    quantized q = t->by_columns ? int8_columns(s, t)
+                                : quantize_rows(&s->memory, t, DTYPE_INT8, false, &s->err);
+    forms[0] = t;
+    forms[1] = tensor_to_half(&s->memory, t, &s->err);
+    forms[2] = q.codes;
+    forms[3] = q.scales;
+}
+
+/* Whole, cut one way and cut both ways; as stored, transposed and joined; in either order. */
+SCRATCH_TEST(precisions_stored_together_are_as_each_is_alone)
+{
+    uint64_t seed = 7;
+    const tensor *table = random_matrix(s, &seed, 710, 333).lazy;
+    const tensor *sources[] = {table, tensor_transpose(&s->memory, table, &s->err),
+                               merged(s, &seed).lazy};
+    enum { COUNT = FORMS * COUNT_OF(sources) };
+    for (size_t round = 0; round < 4; round++) {
+        const tensor *together[COUNT];
+        const tensor *alone[COUNT];
+        for (size_t i = 0; i < COUNT_OF(sources); i++) {
+            make_forms(s, sources[i], together + i * FORMS);
+            make_forms(s, sources[i], alone + i * FORMS);
+        }
+        placement places[COUNT];
+        for (size_t i = 0; i < COUNT; i++) {
+            const char *name = arena_printf(&s->memory, "%zu-%zu", round, i);
+            places[round % 2 ? COUNT - 1 - i : i] =
+                (placement){together[i], file_create(&s->memory, name, 0, &s->err), i};
+        }
+        assert_true(
+            tensors_store((placement_list){places, COUNT}, round < 2 ? 1 : 24, NULL, &s->err));
+        for (size_t i = 0; i < COUNT; i++)
+            assert_stored(s, &places[i], alone[places[i].offset]);
+    }
+}
+
+static bool read_counted(const tensor *t, tile part, void *out, size_t stride, workspace *work)
+{
+    (void)work;
+    **(size_t *const *)t->state += part.rows * part.columns;
+    for (size_t r = 0; r < part.rows; r++)
+        memset((float *)out + r * stride, 0, part.columns * sizeof(float));
+    return true;
+}
+
+SCRATCH_TEST(a_weight_is_read_once_for_all_precisions)
+{
+    enum { SOURCES = 2, COUNT = FORMS * SOURCES };
+    size_t elements = 0;
+    size_t *counter = &elements;
+    placement places[COUNT];
+    const file *out = file_create(&s->memory, "out", 0, &s->err);
+    for (size_t i = 0; i < SOURCES; i++) {
+        const tensor *t = tensor_new(&s->memory, DTYPE_FLOAT32, EXTENT(600, 400), read_counted,
+                                     &counter, sizeof counter, &s->err);
+        t = tensor_finite_floats(&s->memory, t, "w", "nowhere", &s->err);
+        const tensor *forms[FORMS];
+        make_forms(s, i == 0 ? t : tensor_transpose(&s->memory, t, &s->err), forms);
+        for (size_t k = 0; k < FORMS; k++) /* file after file, as the writer lists them */
+            places[k * SOURCES + i] = (placement){forms[k], out, 0};
+    }
+    assert_true(tensors_store((placement_list){places, COUNT}, 1, NULL, &s->err));
+    assert_int_equal(elements, SOURCES * 600 * 400);
+}
+
+SCRATCH_TEST(a_source_that_ends_early_fails_a_group)
+{
+    file *source = file_create(&s->memory, "short", 150 * sizeof(float[30]), &s->err);
+    const tensor *t = tensor_from_file(&s->memory, DTYPE_FLOAT32, EXTENT(200, 30),
+                                       file_open(&s->memory, source->path, &s->err), 0, &s->err);
+    t = tensor_finite_floats(&s->memory, t, "w", source->path, &s->err);
+    const file *out = file_create(&s->memory, "out", 0, &s->err);
+    for (int tall = 0; tall <= 1; tall++) {
+        const tensor *forms[FORMS];
+        make_forms(s, tall ? tensor_transpose(&s->memory, t, &s->err) : t, forms);
+        placement places[] = {{forms[0], out}, {forms[2], out}};
+        assert_false(tensors_store((placement_list){places, 2}, 2, NULL, &s->err));
+        scratch_expect(s, ERROR_INPUT, "is truncated");
+    }
+}
+
 SCRATCH_TEST(tiles_keep_to_their_budget)
 {
     const extent sizes[] = {EXTENT(250000, 768), EXTENT(768, 250000), EXTENT(1, 1 << 30)};
@@ -206,6 +301,9 @@ int main(void)
         scratch_test(blocks_and_wide_codes_are_the_same_whichever_tile_comes_first),
         scratch_test(rows_of_zeros_and_extremes_give_finite_scales),
         scratch_test(storing_in_tiles_gives_the_whole),
+        scratch_test(precisions_stored_together_are_as_each_is_alone),
+        scratch_test(a_weight_is_read_once_for_all_precisions),
+        scratch_test(a_source_that_ends_early_fails_a_group),
         scratch_test(tiles_keep_to_their_budget),
         scratch_test(impossible_shapes_and_shrunken_files_are_errors),
     };

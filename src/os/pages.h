@@ -1,0 +1,11 @@
+/* Memory for scratch that is used over and over, and may be large. */
+#pragma once
+
+#include <stddef.h>
+
+/* At least `*size` bytes, aligned to a cache line; `*size` becomes what was given. NULL if there
+ * is no memory. */
+void *pages_alloc(size_t *size);
+
+/* `size` is what pages_alloc gave. `bytes` may be NULL. */
+void pages_free(void *bytes, size_t size);
