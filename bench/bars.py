@@ -124,7 +124,7 @@ def parse_options() -> argparse.Namespace:
     add("--data", type=Path, metavar="DIR", help=f"holds {files} (default: built-in texts)")
     add("--parts", nargs="+", choices=REGIONS, default=list(REGIONS))
     add("--models", nargs="+", choices=names, help="only these; the default page is left alone")
-    add("--tokens", type=int, default=1600, help="to time per model and batching (default: 1600)")
+    add("--tokens", type=int, default=1700, help="to time per model and batching (default: 1700)")
     add("--repeats", type=int, default=1, help="of the slow conversions (default: 1)")
     add("--page", type=Path, metavar="FILE", help="default: docs/performance.md")
     add("--json", type=Path, metavar="FILE", help="also write every figure to FILE")

@@ -40,7 +40,8 @@ def draw(results: Results, processor: str) -> str:
     height = TOP + GROUP * len(results) + 24
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" width="{WIDTH}"'
-        f' font-family="sans-serif" font-size="11" fill="#222" role="img"><title>{TITLE}</title>',
+        f' height="{height}" font-family="sans-serif" font-size="11" fill="#222" role="img">',
+        f"<title>{TITLE}</title>",
         f'<rect width="{WIDTH}" height="{height}" fill="#fff"/>',
         text(8, 18, TITLE, ' font-size="13" font-weight="bold"'),
         text(8, height - 8, processor, ' fill="#666"'),
