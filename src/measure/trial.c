@@ -22,36 +22,82 @@ typedef struct running {
     trial *result;
     error *err;
     size_t done;
-    bool size_used[LARGEST_BATCH + 1];
 } running;
+
+static bool note_batch_size(const running *r, size_t size)
+{
+    trial *t = r->result;
+    size_t place = 0;
+    while (place < t->batch_sizes.count && t->batch_sizes.items[place] < size)
+        place++;
+    if (place < t->batch_sizes.count && t->batch_sizes.items[place] == size)
+        return true;
+    if (!array_push(r->memory, &t->batch_sizes, size))
+        return fail_memory(r->err);
+    for (size_t i = t->batch_sizes.count - 1; i > place; i--)
+        t->batch_sizes.items[i] = t->batch_sizes.items[i - 1];
+    t->batch_sizes.items[place] = size;
+    return true;
+}
 
 static bool run_batch(running *r, size_t first, size_t count, size_t extra_padding)
 {
-    r->size_used[count] = true;
     r->done += count;
-    return predict(r->model, r->memory, r->texts.items + first, count, extra_padding,
+    return note_batch_size(r, count) &&
+           predict(r->model, r->memory, r->texts.items + first, count, extra_padding,
                    r->result->predictions + first, r->err) &&
            progress_report(r->listener, PROGRESS_VERIFY, r->subject, r->done, r->texts.count,
                            r->err);
 }
 
+typedef struct batch {
+    size_t first, count, tokens; /* with the padding */
+} batch;
+
+typedef ARRAY(batch) batch_list;
+
 /* Texts of like length share a batch, since padding costs time in a file that keeps it. */
-static bool run_range(running *r, size_t first, size_t end)
+static bool plan_batches(const running *r, size_t first, size_t end, batch_list *batches)
 {
+    const token_list *texts = r->texts.items;
     while (first < end) {
-        size_t shortest = r->texts.items[first].count;
+        size_t shortest = texts[first].count;
         size_t count = 1;
         while (first + count < end && count < LARGEST_BATCH) {
-            size_t length = r->texts.items[first + count].count;
+            size_t length = texts[first + count].count;
             if (length > shortest + shortest / 6 + 1 || (count + 1) * length > MOST_BATCH_TOKENS)
                 break;
             count++;
         }
-        if (!run_batch(r, first, count, 0))
-            return false;
+        batch made = {first, count, count * texts[first + count - 1].count};
+        if (!array_push(r->memory, batches, made))
+            return fail_memory(r->err);
         first += count;
     }
     return true;
+}
+
+static int largest_first(const void *a, const void *b)
+{
+    const batch *x = a;
+    const batch *y = b;
+    if (x->tokens != y->tokens)
+        return x->tokens > y->tokens ? -1 : 1;
+    return (x->first > y->first) - (x->first < y->first);
+}
+
+/* Runs all texts but `skipped` of them from `gap` on. ONNX Runtime keeps its buffers, and takes new
+ * ones for a batch that outgrows them, so the largest goes first. */
+static bool run_batches(running *r, size_t gap, size_t skipped)
+{
+    batch_list batches = {0};
+    bool ok = plan_batches(r, 0, gap, &batches) &&
+              plan_batches(r, gap + skipped, r->texts.count, &batches);
+    if (batches.count > 1)
+        qsort(batches.items, batches.count, sizeof(batch), largest_first);
+    for (size_t i = 0; ok && i < batches.count; i++)
+        ok = run_batch(r, batches.items[i].first, batches.items[i].count, 0);
+    return ok;
 }
 
 static int by_size(const void *a, const void *b)
@@ -59,8 +105,22 @@ static int by_size(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static bool run_probes(running *r, size_t first, size_t count)
+static size_t probe_count(trial_texts texts)
 {
+    return min_size(PROBES, texts.count);
+}
+
+static size_t first_probe(trial_texts texts)
+{
+    return (texts.count - probe_count(texts)) / 2;
+}
+
+/* They go last, when the session is warm. */
+static bool run_probes(running *r)
+{
+    size_t first = first_probe(r->texts);
+    size_t count = probe_count(r->texts);
+    r->done = r->texts.count - count;
     prediction alone[PROBES];
     double seconds[PROBES];
     if (!run_batch(r, first, count, PROBE_PADDING))
@@ -71,27 +131,10 @@ static bool run_probes(running *r, size_t first, size_t count)
             return false;
         seconds[i] = clock_seconds() - start;
     }
-    r->size_used[1] = true;
     qsort(seconds, count, sizeof *seconds, by_size);
     r->result->seconds_per_sample = seconds[count / 2];
     r->result->padding_error = predictions_error(r->result->predictions + first, alone, count);
-    return true;
-}
-
-static bool run_texts(running *r)
-{
-    size_t count = r->texts.count;
-    size_t probes = min_size(PROBES, count);
-    size_t first_probe = (count - probes) / 2;
-    /* The probes go last, when the session is warm. */
-    if (!run_range(r, 0, first_probe) || !run_range(r, first_probe + probes, count) ||
-        !run_probes(r, first_probe, probes))
-        return false;
-    for (size_t size = 1; size <= LARGEST_BATCH; size++) {
-        if (r->size_used[size] && !array_push(r->memory, &r->result->batch_sizes, size))
-            return fail_memory(r->err);
-    }
-    return true;
+    return note_batch_size(r, 1);
 }
 
 static bool keep_output(const running *r, const ndarray *output, output_rows *kept)
@@ -163,8 +206,13 @@ static bool run_singly(const running *r, const workload *w)
     return true;
 }
 
-bool trial_run(const workload *w, const session *s, arena *memory, const char *subject,
-               const progress *listener, trial *result, error *err)
+static bool has_batches(const workload *w)
+{
+    return w->model.task && w->texts.count > 0;
+}
+
+bool trial_start(const workload *w, const session *s, arena *memory, const char *subject,
+                 const progress *listener, trial *result, error *err)
 {
     *result = (trial){.predictions = arena_new(memory, prediction, w->count)};
     if (!result->predictions)
@@ -172,7 +220,16 @@ bool trial_run(const workload *w, const session *s, arena *memory, const char *s
     task_model m = w->model;
     m.session = s;
     running r = {&m, memory, w->texts, subject, listener, result, err};
-    return m.task && w->texts.count > 0 ? run_texts(&r) : run_singly(&r, w);
+    return !has_batches(w) || run_batches(&r, first_probe(w->texts), probe_count(w->texts));
+}
+
+bool trial_finish(const workload *w, const session *s, arena *memory, const char *subject,
+                  const progress *listener, trial *result, error *err)
+{
+    task_model m = w->model;
+    m.session = s;
+    running r = {&m, memory, w->texts, subject, listener, result, err};
+    return has_batches(w) ? run_probes(&r) : run_singly(&r, w);
 }
 
 const prediction *trial_predict(const workload *w, const session *s, arena *memory, error *err)
@@ -183,6 +240,6 @@ const prediction *trial_predict(const workload *w, const session *s, arena *memo
     task_model m = w->model;
     m.session = s;
     running r = {&m, memory, w->texts, "", NULL, &result, err};
-    bool ok = m.task && w->texts.count > 0 ? run_range(&r, 0, w->count) : run_singly(&r, w);
+    bool ok = has_batches(w) ? run_batches(&r, 0, 0) : run_singly(&r, w);
     return ok ? result.predictions : NULL;
 }

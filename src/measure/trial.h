@@ -13,10 +13,14 @@ typedef struct trial {
     double seconds_per_sample; /* the median; with a task, for single texts of middling length */
 } trial;
 
-/* Without a task, a prediction holds every numeric output, as floats and without padding.
+/* A trial has two halves. The first runs the batches that are not timed, so other work may go on
+ * beside it, and the second runs the rest.
+ * Without a task, a prediction holds every numeric output, as floats and without padding.
  * Progress is reported as PROGRESS_VERIFY, with `subject`. */
-bool trial_run(const workload *w, const session *s, arena *memory, const char *subject,
-               const progress *listener, trial *result, error *err);
+bool trial_start(const workload *w, const session *s, arena *memory, const char *subject,
+                 const progress *listener, trial *result, error *err);
+bool trial_finish(const workload *w, const session *s, arena *memory, const char *subject,
+                  const progress *listener, trial *result, error *err);
 
 /* Only the predictions, in `memory`. NULL on failure. */
 const prediction *trial_predict(const workload *w, const session *s, arena *memory, error *err);

@@ -15,6 +15,7 @@ enum {
     SMALLEST_MAPPED = 1 << 20,
     MAPPED_ALIGNMENT = 64 << 10,
     PLAIN_ALIGNMENT = 64,
+    SMALLEST_BORROWED = 64 << 10,
 };
 
 static void encode_graph(encoded_model *out, int field, const graph *g);
@@ -81,22 +82,34 @@ static void encode_entry(wire_writer *w, int field, const char *key, const char 
     wire_end(w, entry);
 }
 
+static void encode_location(wire_writer *w, const char *name, uint64_t offset, size_t size)
+{
+    char number[24];
+    encode_entry(w, TENSOR_EXTERNAL, "location", name);
+    snprintf(number, sizeof number, "%" PRIu64, offset);
+    encode_entry(w, TENSOR_EXTERNAL, "offset", number);
+    snprintf(number, sizeof number, "%zu", size);
+    encode_entry(w, TENSOR_EXTERNAL, "length", number);
+    wire_put_int(w, TENSOR_LOCATION, LOCATION_EXTERNAL);
+}
+
 static void encode_external(encoded_model *out, const tensor *t)
 {
     size_t size = tensor_bytes(t);
+    /* What lies inside a model's file is not aligned. Large tensors are only packed or copied
+     * from, but loops that may count on alignment read the small ones. */
+    for (size_t i = 0; size >= SMALLEST_BORROWED && i < out->lent.count; i++) {
+        if (out->lent.items[i].tensor == t) {
+            encode_location(&out->wire, out->lender_name, out->lent.items[i].offset, size);
+            return;
+        }
+    }
     uint64_t offset =
         round_up(out->data_size, size >= SMALLEST_MAPPED ? MAPPED_ALIGNMENT : PLAIN_ALIGNMENT);
     out->data_size = offset + size;
     if (!array_push(out->wire.memory, &out->data, (placement){.tensor = t, .offset = offset}))
         out->wire.bytes.failed = true;
-
-    char number[24];
-    encode_entry(&out->wire, TENSOR_EXTERNAL, "location", out->data_name);
-    snprintf(number, sizeof number, "%" PRIu64, offset);
-    encode_entry(&out->wire, TENSOR_EXTERNAL, "offset", number);
-    snprintf(number, sizeof number, "%zu", size);
-    encode_entry(&out->wire, TENSOR_EXTERNAL, "length", number);
-    wire_put_int(&out->wire, TENSOR_LOCATION, LOCATION_EXTERNAL);
+    encode_location(&out->wire, out->data_name, offset, size);
 }
 
 static void encode_elements(encoded_model *out, const tensor *t)

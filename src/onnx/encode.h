@@ -1,7 +1,7 @@
 /* For this folder only: a model as protobuf, with holes where its weights go. */
 #pragma once
 
-#include "ir/graph.h"
+#include "onnx/onnx.h"
 #include "tensor/store.h"
 #include "wire/writer.h"
 
@@ -12,7 +12,12 @@ typedef struct encoded_model {
     const char *data_name;
     placement_list data; /* without targets */
     uint64_t data_size;
+    const char *lender_name; /* the file that holds `lent` */
+    placement_list lent;
 } encoded_model;
+
+/* Before encode_model: see `lender` in onnx_output. False when memory runs out. */
+bool encode_borrow(encoded_model *out, const onnx_output *lender);
 
 void encode_model(encoded_model *out, const model *m);
 

@@ -12,6 +12,9 @@ typedef struct onnx_output {
     const char *path;
     bool external_data; /* a wish; becomes true by itself when one file cannot hold the model */
     uint64_t size;      /* set by onnx_write: the model's file and its data together */
+    /* NULL, or a model that was written in the same folder. With `external_data`, the tensors that
+     * both have are not written again, but pointed at where they lie. */
+    const struct onnx_output *lender;
 } onnx_output;
 
 /* Writes several models in one go, so that all cores stay busy. Names what has no name. */

@@ -91,6 +91,8 @@ static bool encode(arena *memory, onnx_output *output, encoded_model *encoded, e
         if (!encoded->data_name)
             return fail_memory(err);
     }
+    if (output->lender && !encode_borrow(encoded, output->lender))
+        return fail_memory(err);
     if (!finish(output->model, err))
         return false;
     encode_model(encoded, output->model);

@@ -78,7 +78,8 @@ typedef struct graph_file {
     onnx_output output;
 
     verdict verdict;
-    const char *reason; /* for a rejection, or why a file that was to be verified is not */
+    const char *reason;   /* for a rejection, or why a file that was to be verified is not */
+    struct file_run *run; /* NULL unless it is being run */
     bool was_run;
     trial trial;
     /* In percent, against fp32; NaN where they do not apply. */

@@ -185,7 +185,7 @@ static bool describe_texts(conversion *c, text_job *texts)
 
 static bool report_plan(conversion *c, text_job *texts)
 {
-    if (!produce_graphs(c, NULL) || (c->settings.text_io && !text_job_make_all(texts, NULL)))
+    if (!produce_graphs(c) || (c->settings.text_io && !text_job_make_all(texts, NULL)))
         return false;
     for (graph_file *f = c->files; f < c->files + c->file_count; f++) {
         f->output.path = f->name;

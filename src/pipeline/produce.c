@@ -8,6 +8,7 @@
 #include "pipeline/calibrate.h"
 #include "pipeline/derive.h"
 #include "pipeline/repair.h"
+#include "pipeline/run_file.h"
 #include "pipeline/verify.h"
 
 typedef struct module_search {
@@ -46,15 +47,20 @@ bool produce_prepare(conversion *c, bool for_speed)
                                                                 &c->plan.excluded, c->err)));
 }
 
-bool produce_graphs(conversion *c, const staging *place)
+static bool derive_files(conversion *c, const staging *place, graph_file *first)
 {
     bool ok = calibrate(c, place);
-    for (graph_file *f = c->files + c->files[0].given; ok && f < c->files + c->file_count; f++) {
+    for (graph_file *f = first; ok && f < c->files + c->file_count; f++) {
         bool changed = false;
         ok = derive_file(c, f) && (!f->precision->is_auto || repair_plan(c, place, f, &changed)) &&
              (!changed || derive_file(c, f));
     }
     return ok;
+}
+
+bool produce_graphs(conversion *c)
+{
+    return derive_files(c, NULL, c->files + c->files[0].given);
 }
 
 static bool write_graphs(conversion *c, const staging *place, graph_file *files, size_t count)
@@ -111,15 +117,54 @@ static void verify_and_repair(conversion *c, const staging *place, graph_file *f
         note_repair(c, f);
 }
 
+/* Two sessions at once keep all cores busy while either loads, but their memory adds up. So large
+ * models take turns, as does the probe of `auto`, which holds every format. Only texts have batches
+ * that are not timed. */
+static bool reference_may_overlap(const conversion *c)
+{
+    enum { MOST_BYTES = 1200 << 20 };
+    bool may = c->settings.threads > 1 && c->workload.texts.count > 0 &&
+               c->files[0].output.size <= MOST_BYTES;
+    for (size_t i = 0; i < c->file_count; i++)
+        may &= !c->files[i].precision->is_auto;
+    return may;
+}
+
+/* The fp32 file needs no statistics, so it is written first. Calibration then borrows its weights,
+ * and runs beside it. */
+static bool start_reference(conversion *c, const staging *place)
+{
+    graph_file *f = c->files;
+    f->base = c->plain;
+    f->plan = c->plan;
+    if (!derive_file(c, f) || !write_graphs(c, place, f, 1))
+        return false;
+    if (reference_may_overlap(c))
+        run_file_in_background(c, f);
+    return !failed(c->err);
+}
+
+static bool write_files(conversion *c, const staging *place)
+{
+    const graph_file *reference = c->files;
+    bool starts_first = c->settings.verify && !reference->given && c->file_count > 1;
+    graph_file *rest = c->files + (starts_first || reference->given);
+    if ((starts_first && !start_reference(c, place)) || !derive_files(c, place, rest) ||
+        !write_graphs(c, place, rest, (size_t)(c->files + c->file_count - rest)))
+        return false;
+    /* Other files wait for their turn, since a session may widen their weights to fp32's size. */
+    if (reference->run && precision_multiplies_bytes(rest->precision))
+        run_file_early(c, rest);
+    return !failed(c->err);
+}
+
 bool produce_files(conversion *c, const staging *place)
 {
-    graph_file *first = c->files + c->files[0].given;
-    graph_file *end = c->files + c->file_count;
-    if (!produce_graphs(c, place) || !write_graphs(c, place, first, (size_t)(end - first)))
-        return false;
-    bool verifies = c->settings.verify && (!c->files[0].given || verify_original(c));
-    for (graph_file *f = first; verifies && !failed(c->err) && f < end; f++)
-        verify_and_repair(c, place, f);
+    bool given = c->files[0].given;
+    bool verifies = write_files(c, place) && c->settings.verify && (!given || verify_original(c));
+    for (size_t i = given; verifies && !failed(c->err) && i < c->file_count; i++)
+        verify_and_repair(c, place, &c->files[i]);
+    run_file_drop_all(c);
     return !failed(c->err);
 }
 

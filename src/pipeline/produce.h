@@ -7,8 +7,8 @@
 /* Checks the user's globs, and perhaps runs the speed passes that every file shares. */
 bool produce_prepare(conversion *c, bool for_speed);
 
-/* Derives each file's graph, which is not written yet. With no `place`, nothing is run. */
-bool produce_graphs(conversion *c, const staging *place);
+/* Derives each file's graph, without running or writing anything. */
+bool produce_graphs(conversion *c);
 
 /* Derives, writes and verifies the files, which stay staged. */
 bool produce_files(conversion *c, const staging *place);

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "measure/compare.h"
-#include "os/clock.h"
 #include "pipeline/calibrate.h"
+#include "pipeline/run_file.h"
 
 /* Percent. Padding moves a right fp32 graph's outputs by about a thousandth of this. */
 static const double fp32_padding_limit = 0.1;
@@ -57,30 +57,6 @@ static void PRINTF_LIKE(3, 4) reject(conversion *c, graph_file *f, const char *f
     f->verdict = REJECTED;
     if (!f->reason)
         no_memory(c->err);
-}
-
-/* One session at a time, so that memory peaks at the largest file and not at their sum. Without
- * samples the file is only loaded. Gives whether it loads, and leaves its faults in `problem`. */
-static bool run_file(conversion *c, graph_file *f, error *problem)
-{
-    const progress *listener = &c->settings.listener;
-    if (!progress_report(listener, PROGRESS_VERIFY, f->name, 0, c->workload.count, c->err))
-        return false;
-    arena session_memory = {0};
-    double start = clock_seconds();
-    const session *s =
-        session_open(&session_memory, c->engine, f->output.path, c->settings.threads, problem);
-    double loaded = clock_seconds();
-    f->was_run = s && c->workload.count > 0 &&
-                 trial_run(&c->workload, s, c->memory, f->name, listener, &f->trial, problem);
-    arena_free(&session_memory);
-    if (f->was_run)
-        progress_say(listener, PROGRESS_DETAIL, "%s loaded in %.2f s and ran in %.2f s", f->name,
-                     loaded - start, clock_seconds() - loaded);
-    else if (failed(problem) && problem->kind != ERROR_RUNTIME &&
-             problem->kind != ERROR_UNSUPPORTED)
-        *c->err = *problem;
-    return s != NULL;
 }
 
 static void compare_with_reference(conversion *c, graph_file *f)

@@ -90,6 +90,11 @@ bool precision_uses_channels(const precision *p)
     return p->format && p->format->rounding != ROUNDING_NONE;
 }
 
+bool precision_multiplies_bytes(const precision *p)
+{
+    return p->format && p->format->rounding == ROUNDING_PER_TOKEN;
+}
+
 bool precision_uses_histograms(const precision *p)
 {
     return p->format == &format_static;

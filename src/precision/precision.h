@@ -30,6 +30,9 @@ bool precision_needs_samples(const precision *p);
 bool precision_uses_channels(const precision *p);
 bool precision_uses_histograms(const precision *p);
 
+/* Whether its weights stay bytes in a session, whatever the processor. */
+bool precision_multiplies_bytes(const precision *p);
+
 typedef enum range_method { RANGE_LEAST_ERROR, RANGE_MIN_MAX, RANGE_PERCENTILE } range_method;
 
 const char *range_method_name(range_method method);

@@ -1,0 +1,62 @@
+#include "os/background.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <time.h>
+
+struct background {
+    background_work *work;
+    void *context;
+    pthread_t thread;
+    _Atomic uint64_t done;
+    atomic_bool cancelled, ended;
+};
+
+static bool take_count(void *user, progress_step step, const char *subject, uint64_t done,
+                       uint64_t total)
+{
+    (void)step;
+    (void)subject;
+    background *b = user;
+    if (total > 0)
+        atomic_store(&b->done, done);
+    return !atomic_load(&b->cancelled);
+}
+
+static void *run(void *argument)
+{
+    background *b = argument;
+    b->work(b->context, &(progress){take_count, b});
+    atomic_store(&b->ended, true);
+    return NULL;
+}
+
+static void stop(void *resource)
+{
+    background *b = resource;
+    atomic_store(&b->cancelled, true);
+    pthread_join(b->thread, NULL);
+}
+
+background *background_start(arena *memory, background_work *work, void *context)
+{
+    background *b = arena_new(memory, background, 1);
+    if (!b)
+        return NULL;
+    b->work = work;
+    b->context = context;
+    return pthread_create(&b->thread, NULL, run, b) == 0 && arena_defer(memory, stop, b) ? b : NULL;
+}
+
+bool background_wait(const background *b, const progress *listener, progress_step step,
+                     const char *subject, uint64_t total, error *err)
+{
+    enum { NAP_NANOSECONDS = 2000000, NAPS_PER_REPORT = 25 };
+    for (size_t naps = 0; !atomic_load(&b->ended); naps++) {
+        if (naps % NAPS_PER_REPORT == 0 &&
+            !progress_report(listener, step, subject, atomic_load(&b->done), total, err))
+            return false;
+        nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
+    }
+    return true;
+}
