@@ -135,9 +135,11 @@ def test_the_kernels_that_run(converted, tmp_path, precision, fixed):
 
 
 def test_packed_tokens_go_into_attention_in_one_copy(converted):
-    """Only the heads' way back is transposed, and the keys inside their product."""
-    counts = graphs.operators(converted(TAGGER) / INT8)
-    assert (counts["Split"], counts["Transpose"]) == (0, 2 * tiny.LAYERS)
+    """Only the heads' way back is transposed, the keys inside their product, and the
+    positions' bias once."""
+    counts = graphs.operators(converted("mpnet-token-classification") / INT8)
+    assert counts["Loop"] == 0  # Its relative positions keep it on the padded batch.
+    assert (counts["Split"], counts["Transpose"]) == (0, 2 * tiny.LAYERS + 1)
 
 
 def test_all_are_verified_and_run(onnxpress, checkpoint, tmp_path):

@@ -298,3 +298,21 @@ def test_awkward_graphs(onnxpress, awkward_cases, tmp_path, words, limit):
         if "custom" not in case.name:
             inputs = dict(np.load(case / "inputs.npz"))
             assert foreign.error(result, source, inputs) <= limit, case.name
+
+
+def test_skipping_padding_spares_a_mask_that_the_graph_makes(onnxpress, tmp_path):
+    graph = """(int64[b, s] input_ids, int64[b, s] attention_mask) => (float[b, 48] y) {
+        rows = Gather(table, input_ids)
+        hidden = MatMul(rows, w)
+        real = Greater(input_ids, zero)
+        shares = Cast<to = 1>(real)
+        column = Unsqueeze(shares, last)
+        kept = Mul(hidden, column)
+        y = ReduceSum<keepdims = 0>(kept, middle)
+    }"""
+    weights = {"table": foreign.numbers(9, 48), "w": foreign.matrix(48, 48)}
+    source = foreign.write(tmp_path, graph, zero=0, last=[2], middle=[1], **weights)
+    onnxpress("quantize", source, "-o", tmp_path / "out.onnx", "--padding", "skip", "--quick")
+    ids = np.array([[3, 4, 5, 6], [7, 0, 0, 0]])
+    inputs = {"input_ids": ids, "attention_mask": np.sign(ids)}
+    assert foreign.error(tmp_path / "out.onnx", source, inputs) < 0.03

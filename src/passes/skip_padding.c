@@ -5,7 +5,7 @@
  * packed result is unpacked again for its readers; where those get packed too, the unpacking dies.
  */
 #include "ops/operators.h"
-#include "passes/packing.h"
+#include "passes/attend_by_text.h"
 #include "passes/pass.h"
 
 enum { MOST_INPUTS = 4 };
@@ -18,6 +18,7 @@ typedef struct note {
 
 typedef struct skipping {
     packing packing;
+    text_bounds bounds;
     value_notes notes;
 } skipping;
 
@@ -35,6 +36,9 @@ static bool is_per_token(const value *v, const value *mask)
 
 static bool comes_from_mask(const skipping *s, const node *n, const value *mask)
 {
+    /* Other tools' graphs may make a mask of their own, such as ids != 0. */
+    if (node_is(n, "Cast") && node_input(n, 0)->type == DTYPE_BOOL)
+        return true;
     bool found = false;
     for (size_t i = 0; i < n->input_count; i++) {
         const value *v = node_input(n, i);
@@ -78,6 +82,14 @@ static value *packed_form(builder *b, skipping *s, value *v)
     return known.packed;
 }
 
+static void replace_by_packed(builder *b, skipping *s, value *old, value *packed)
+{
+    packed->statistics = old->statistics;
+    value *unpacked = packing_unpack(b, &s->packing, packed);
+    notes_put(b, &s->notes, unpacked, &(note){packed, true}, sizeof(note));
+    pass_replace(b, old, unpacked);
+}
+
 static void rewrite(builder *b, node *n, void *state)
 {
     skipping *s = state;
@@ -86,7 +98,11 @@ static void rewrite(builder *b, node *n, void *state)
         notes_put(b, &s->notes, n->outputs[0], &(note){.is_mask = true}, sizeof(note));
         return;
     }
-    if (!mask || !should_pack(s, n, mask))
+    bool may_attend = mask && node_is(n, "Reshape") && is_per_token(n->outputs[0], mask);
+    value *attended = may_attend ? attend_by_text(b, &s->packing, &s->bounds, n->outputs[0]) : NULL;
+    if (attended)
+        replace_by_packed(b, s, n->outputs[0], attended);
+    if (attended || !mask || !should_pack(s, n, mask))
         return;
     if (!s->packing.rows)
         s->packing = packing_build(b);
@@ -96,12 +112,8 @@ static void rewrite(builder *b, node *n, void *state)
         inputs[i] = is_per_token(v, mask) ? packed_form(b, s, v) : v;
     }
     const node *packed = build_like(b, n, inputs);
-    for (size_t i = 0; packed && i < n->output_count; i++) {
-        packed->outputs[i]->statistics = n->outputs[i]->statistics;
-        value *unpacked = packing_unpack(b, &s->packing, packed->outputs[i]);
-        notes_put(b, &s->notes, unpacked, &(note){packed->outputs[i], true}, sizeof(note));
-        pass_replace(b, n->outputs[i], unpacked);
-    }
+    for (size_t i = 0; packed && i < n->output_count; i++)
+        replace_by_packed(b, s, n->outputs[i], packed->outputs[i]);
 }
 
 const pass pass_skip_padding = {
