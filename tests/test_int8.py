@@ -170,3 +170,41 @@ def test_after_a_gelu_or_relu_the_zero_point_is_low(converted, name, lopsided):
     stored = graphs.constants(model)
     zeros = [stored[node.input[2]] for node in model.graph.node if node.op_type == "QuantizeLinear"]
     assert sum(zero < 128 for zero in zeros) == lopsided * tiny.LAYERS
+
+
+@pytest.mark.parametrize("family", ["bert", "albert", "distilbert"])
+def test_plain_attention_runs_on_each_text_alone(converted, family):
+    name = f"{family}-token-classification"
+    folder = converted(name, "--padding", "skip")
+    counts = graphs.operators(folder / FP32)
+    assert counts["Loop"] >= tiny.LAYERS
+    assert counts["Softmax"] == 0
+    assert error_of(folder / FP32, name) < tiny.TOLERANCE
+
+
+def fused_operators(path, tmp_path):
+    graphs.session(path, tmp_path / "fused.onnx")
+    return graphs.operators(tmp_path / "fused.onnx")
+
+
+def test_the_runtime_gets_the_fast_forms(converted, tmp_path):
+    folder = converted("bert-token-classification", "--padding", "keep")
+    exact, small = (fused_operators(folder / file, tmp_path) for file in (FP32, INT8))
+    assert exact["SkipLayerNormalization"] == small["SkipLayerNormalization"] == 0
+    assert (exact["FastGelu"], small["FastGelu"]) == (0, tiny.LAYERS)
+
+
+def test_only_real_samples_fix_the_ranges_after_norms(onnxpress, tmp_path):
+    name = "bert-token-classification"
+    source = tiny.write(name, tmp_path / "source")
+
+    def scaled_by_token():
+        onnxpress("convert", source, "-o", tmp_path / "out", "-p", "int8", "--padding", "keep")
+        assert error_of(tmp_path / "out" / INT8, name) < 0.06
+        return graphs.operators(tmp_path / "out" / INT8)["ReduceMax"]
+
+    assert scaled_by_token() == tiny.LAYERS  # After each GELU.
+    for file in source.iterdir():
+        if file.name not in ("config.json", "model.safetensors"):
+            file.unlink()
+    assert scaled_by_token() == 4 * tiny.LAYERS  # Without a tokenizer, the ids are seeded.

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-static const value *input_of(const value *v, const char *op, size_t index)
+static value *input_of(const value *v, const char *op, size_t index)
 {
     return v && node_is(v->producer, op) ? node_input(v->producer, index) : NULL;
 }
@@ -21,12 +21,21 @@ static const value *operand(const value *v, const char *op, float number)
 }
 
 /* x * (erf(x / sqrt 2) + 1) * 0.5 */
-static bool is_erf_gelu(const value *v)
+static value *erf_gelu_input(const value *v)
 {
     const value *product = operand(v, "Mul", 0.5F);
-    const value *x = input_of(product, "Mul", 0);
+    value *x = input_of(product, "Mul", 0);
     const value *inner = input_of(operand(input_of(product, "Mul", 1), "Add", 1), "Erf", 0);
-    return x && operand(inner, "Div", (float)M_SQRT2) == x;
+    return x && operand(inner, "Div", (float)M_SQRT2) == x ? x : NULL;
+}
+
+value *exact_gelu_input(const value *v)
+{
+    if (!node_is(v->producer, "Gelu"))
+        return erf_gelu_input(v);
+    return node_attribute(v->producer, "approximate", ATTRIBUTE_STRING)
+               ? NULL
+               : node_input(v->producer, 0);
 }
 
 /* x * 0.5 * (tanh((x + x^3 * 0.044715) * sqrt(2 / pi)) + 1) */
@@ -55,7 +64,7 @@ static float largest_factor(const value *v)
 
 static bool activation_floor(const value *v, float *lowest)
 {
-    bool is_gelu = node_is(v->producer, "Gelu") || is_erf_gelu(v) || is_tanh_gelu(v);
+    bool is_gelu = node_is(v->producer, "Gelu") || erf_gelu_input(v) || is_tanh_gelu(v);
     *lowest = is_gelu ? -0.1701F : 0;
     return is_gelu || node_is(v->producer, "Relu");
 }

@@ -69,3 +69,5 @@ extern const pass pass_merge_products;
 extern const pass pass_skip_padding;
 /* After that, takes the heads of Q, K and V straight from the packed rows. */
 extern const pass pass_gather_heads;
+/* Keeps ONNX Runtime from joining residual sums with their norms. */
+extern const pass pass_part_norms;

@@ -162,6 +162,7 @@ bool calibrate(conversion *c, const staging *place)
     bool recorded = place && c->calibration.count > 0 && calibration_is_wanted(c) &&
                     record(c, place, c->plain, wishes_of(c));
     double ran = clock_seconds();
+    c->plan.real_samples = !c->calibration.synthetic;
     for (graph_file *f = c->files; !failed(c->err) && f < c->files + c->file_count; f++) {
         bool smooths = recorded && precision_uses_channels(f->precision);
         f->plan = c->plan;

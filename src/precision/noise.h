@@ -4,6 +4,7 @@
 
 #include "ir/graph.h"
 #include "ir/statistics.h"
+#include "precision/ranges.h"
 #include "tensor/quantize.h"
 
 typedef enum rounding {
@@ -28,6 +29,7 @@ typedef struct smoothing {
     const channel_hint *hints;   /* for 4-bit codes, unless it is a table */
     float error_before;          /* what its precision's would have been without the scaling */
     float errors[ROUNDING_NONE]; /* the predicted relative error of its output */
+    code_range fixed; /* for all tokens in 8-bit files; a step of 0 for a scale per token */
 } smoothing;
 
 /* Gives every matrix with statistics its study. */

@@ -52,7 +52,8 @@ typedef struct quantize_plan {
     bool half_edges;      /* a float16 file takes and gives float16 */
     const char *origin;   /* the file to name if a weight is not finite; NULL if none can be */
     range_method ranges;
-    map formats; /* of the layers that have another than the precision's, by key */
+    bool real_samples; /* calibration saw no synthetic inputs, so its ranges mean something */
+    map formats;       /* of the layers that have another than the precision's, by key */
     bool probes;
 } quantize_plan;
 

@@ -7,6 +7,7 @@
 
 #include "ops/floor.h"
 #include "precision/absorb.h"
+#include "precision/fixed_range.h"
 #include "precision/quantizer.h"
 #include "precision/selection.h"
 
@@ -14,6 +15,9 @@
  * classifier's last layer sees, coarsen the weights for all the channels that those did not wake.
  */
 enum { FEWEST_SPARSE_ROWS = 32 };
+
+/* Fewer say too little of how far values reach. */
+enum { FEWEST_RANGE_ROWS = 256 };
 
 static const float widest_factor = 1e4F;
 
@@ -39,6 +43,8 @@ typedef struct search {
     bool only_shrinks;
     float *sizes, *tried, *best;
     double plain_noise, least_noise;
+    code_range fixed;
+    bool is_changed; /* some factor is not 1 */
 } search;
 
 static int by_size(const void *a, const void *b)
@@ -118,6 +124,9 @@ static value_statistics *describe(builder *b, const search *s, const value *matr
     result->hints = with_hints ? channel_hints(memory, x, s->best, b->err) : NULL;
     for (int kind = 0; kind < ROUNDING_NONE; kind++)
         result->errors[kind] = (float)sqrt(noise_predict(&s->model, (rounding)kind, s->best));
+    result->fixed = s->fixed;
+    if (s->fixed.step > 0)
+        result->errors[ROUNDING_PER_TOKEN] = result->errors[ROUNDING_STATIC];
     result->error_before = (float)sqrt(s->plain_noise);
     totals->smoothed = result;
     return totals;
@@ -146,10 +155,27 @@ static value *inverses_of(builder *b, const search *s, const value *matrix)
                                             s->tried, b->err));
 }
 
+/* Replaces the factors with those for one fixed range, unless that is far less exact. */
+static bool try_fixed_range(search *s, float *spare)
+{
+    const double tolerated_noise = 4; /* twice the error */
+    search fixed = *s;
+    fixed.best = spare;
+    memcpy(fixed.best, s->best, s->model.inputs->channels * sizeof(float));
+    fixed.plain_noise = noise_predict(&s->model, ROUNDING_STATIC, s->best);
+    bool changed = find_factors(&fixed, ROUNDING_STATIC, 0.8);
+    if ((changed ? fixed.least_noise : fixed.plain_noise) >
+        tolerated_noise * noise_predict(&s->model, ROUNDING_PER_TOKEN, s->best))
+        return false;
+    s->best = fixed.best;
+    s->is_changed |= changed;
+    return true;
+}
+
 static choice choose(builder *b, const smoother *state, const node *n, weighted_product product)
 {
     size_t count = product.depth;
-    float *floats = arena_alloc(b->model->memory, count, 5 * sizeof(float));
+    float *floats = arena_alloc(b->model->memory, count, 6 * sizeof(float));
     if (!floats)
         return (choice){no_memory(b->err)};
     value *x = node_input(n, 0);
@@ -169,8 +195,14 @@ static choice choose(builder *b, const smoother *state, const node *n, weighted_
     bool may_change = serves_only_products(product) && plan_takes(state->plan, n, product);
     choice made = {.matrix = product.matrix};
     bool known_enough = !lopsided || s.model.inputs->rows >= FEWEST_SPARSE_ROWS;
-    if (may_change && known_enough &&
-        find_factors(&s, state->kind, is_free ? 0.98 : worth_a_node[state->kind])) {
+    s.is_changed = may_change && known_enough &&
+                   find_factors(&s, state->kind, is_free ? 0.98 : worth_a_node[state->kind]);
+    bool may_fix = may_change && state->kind == ROUNDING_PER_TOKEN && state->plan->real_samples &&
+                   s.model.inputs->rows >= FEWEST_RANGE_ROWS && value_only_reader(product.matrix) &&
+                   is_bounded_by_norm(x);
+    if (may_fix && try_fixed_range(&s, floats + 5 * count))
+        s.fixed = fixed_range(s.model.inputs, s.best);
+    if (s.is_changed) {
         made.factors = s.best;
         made.matrix = scaled_constant(b, product.matrix, product.transposed, s.best, false);
         made.inverses = is_free ? NULL : inverses_of(b, &s, product.matrix);
