@@ -32,13 +32,26 @@ static bool is_number(const value *v, float lowest, float highest)
            *(const float *)t->bytes >= lowest && *(const float *)t->bytes <= highest;
 }
 
-/* (1 - mask) times a number so low that no score makes up for it, as [batch, 1, 1, sequence]. */
+/* What a bias makes so low that no score makes up for it: by a product, as nn/ does, or by filling
+ * it where it is not zero, as Transformers does. */
+static const value *lowered_by(const value *bias)
+{
+    const float low = -1e30F;
+    if (is_number(input_of(bias, "Mul", 1), -FLT_MAX, low))
+        return input_of(bias, "Mul", 0);
+    const value *rest = input_of(bias, "Where", 2);
+    return is_number(input_of(bias, "Where", 1), -FLT_MAX, low) &&
+                   input_of(input_of(bias, "Where", 0), "Cast", 0) == rest
+               ? rest
+               : NULL;
+}
+
+/* That of 1 - mask, as [batch, 1, 1, sequence]. */
 static bool hides_padded_keys(const value *bias, const value *mask)
 {
-    const value *hidden = input_of(bias, "Mul", 0);
+    const value *hidden = lowered_by(bias);
     return input_of(input_of(input_of(hidden, "Sub", 1), "Cast", 0), "Unsqueeze", 0) == mask &&
-           is_number(input_of(hidden, "Sub", 0), 1, 1) &&
-           is_number(input_of(bias, "Mul", 1), -FLT_MAX, -1e30F) && bias->shape.rank == 4 &&
+           is_number(input_of(hidden, "Sub", 0), 1, 1) && bias->shape.rank == 4 &&
            dim_is(bias->shape.dims[1], 1) && dim_is(bias->shape.dims[2], 1) &&
            dim_same(bias->shape.dims[0], mask->shape.dims[0]);
 }
