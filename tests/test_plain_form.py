@@ -207,12 +207,13 @@ SKIPPING = ("-p", "fp32", "--padding", "skip")
     [
         ("y = Gather<axis=1>(states, zero)", 5),
         ("first = Slice(states, at0, at1, at1, at1)\n y = Squeeze(first, at1)", 5),
-        ("y = Gather<axis=1>(states, one)", 4),
+        ("y = Gather<axis=1>(states, one)", 2),
     ],
     ids=["gather", "slice with steps", "second token"],
 )
 def test_a_classifier_computes_one_query(rewritten, pick, products):
-    """Its product then stays apart from that of the keys and values."""
+    """Its product then stays apart from that of the keys and values. Otherwise attention's
+    own two are inside a Loop."""
     body = attention(SCORES["split scale"], MASKS["expanded"], PROJECTED, LAYER + pick)
     masks = MASK[:4] if products == 5 else MASK[:2]
     graph = rewritten(body, *SKIPPING, result="float[b, 8]", masks=masks)

@@ -8,16 +8,20 @@ import pytest
 
 import graphs
 import tiny
+import tiny_audio
 import tiny_tokenizers
 from graphs import FP32
 
 TEXTS, TOKENS = "text-classification", "token-classification"
 QUESTIONS, FEATURES, MASKS = "question-answering", "feature-extraction", "fill-mask"
+PICTURES, SOUNDS, SPEECH = "image-classification", "audio-classification", tiny_audio.SPEECH
 
 SIZE_KEYS = """
     hidden_size num_attention_heads num_hidden_layers intermediate_size max_position_embeddings
     dim n_heads n_layers hidden_dim embedding_size intra_bottleneck_size true_hidden_size
     num_feedforward_networks position_buckets pooler_hidden_size attention_head_size
+    conv_dim num_conv_pos_embeddings num_conv_pos_embedding_groups classifier_proj_size
+    image_size patch_size
 """
 ROOM_FOR_PIECES = 512  # The tiny vocabulary, and the tokens that a folder adds to it.
 
@@ -62,6 +66,11 @@ CONVERTED = {
     "roberta-bertweet": Expected("roberta", TEXTS, 20),
     "roberta-old-ner": Expected("roberta", TOKENS, 34),
     "roberta-twitter-sentiment": Expected("roberta", TEXTS, 3),
+    "vit-huge-skin": Expected("vit", PICTURES, 7),
+    "vit-old-age": Expected("vit", PICTURES, 9),
+    "wav2vec2-base-ctc-v5": Expected("wav2vec2", SPEECH),
+    "wav2vec2-large-ctc": Expected("wav2vec2", SPEECH, 0, ("wav2vec2-large",)),
+    "wav2vec2-weighted-layer-sum": Expected("wav2vec2", SOUNDS, 4, ("wav2vec2-layer-sum",)),
     "xlm-roberta-regression": Expected("xlm-roberta", TEXTS, 1),
 }
 
@@ -71,16 +80,11 @@ REFUSED = {
     "deberta-v1-classifier": '"deberta"',
     "deberta-v1-mnli": '"deberta"',
     "deberta-v3-spm": "config.json",
-    "hubert-custom-class": '"hubert"',
+    "hubert-custom-class": "HubertForSpeechClassification",
     "mobilebert-lfs-pointers": "Git LFS",
     "modernbert-renamed-type": '"mymodernbert"',
     "nomic_bert-pretraining": '"nomic_bert"',
-    "vit-huge-skin": '"vit"',
-    "vit-old-age": '"vit"',
-    "wav2vec2-base-ctc-v5": '"wav2vec2"',
-    "wav2vec2-custom-regression": '"wav2vec2"',
-    "wav2vec2-large-ctc": '"wav2vec2"',
-    "wav2vec2-weighted-layer-sum": '"wav2vec2"',
+    "wav2vec2-custom-regression": "Wav2Vec2ForSpeechClassification",
     "wavlm-base-plus": '"wavlm"',
 }
 
@@ -118,7 +122,7 @@ def tensor_shapes(cases, pieces, labels):
     for other in cases[1:]:
         shapes |= {key: shape for key, shape in tiny.shapes(other).items() if ".encoder." in key}
     for key, shape in shapes.items():
-        if shape[0] == tiny.VOCABULARY:
+        if shape[0] == tiny.VOCABULARY or (key.startswith("lm_head.") and "wav2vec2" in cases[0]):
             shape[0] = pieces
         elif key.rsplit(".", 1)[0] in ("classifier", "classifier.out_proj"):
             shape[0] = labels
@@ -128,10 +132,12 @@ def tensor_shapes(cases, pieces, labels):
 def complete(source, expected):
     """Adds what the folder lacks: weights, with the config's sizes to match, and a vocabulary."""
     cases = expected.weights or (f"{expected.model_type}-{expected.task}",)
-    small = tiny.CASES[cases[-1]].config
+    small = tiny.ALL_CASES[cases[-1]].config
     config = shrink(source / "config.json", {k: small[k] for k in SIZE_KEYS.split() if k in small})
     pieces = max(ROOM_FOR_PIECES, config.get("pad_token_id", 0) + 1)
     shrink(source / "config.json", {"vocab_size": pieces})
+    if "image_size" in config:
+        shrink(source / "preprocessor_config.json", {"size": config["image_size"]})
     for pooling in source.glob("*_Pooling/config.json"):
         shrink(pooling, {"word_embedding_dimension": tiny.HIDDEN})
     shapes = tensor_shapes(cases, pieces, expected.labels)

@@ -1,4 +1,4 @@
-#include "measure/race.h"
+#include "pipeline/race.h"
 
 #include <math.h>
 #include <stdlib.h>

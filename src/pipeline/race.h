@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/progress.h"
-#include "measure/batches.h"
+#include "pipeline/batches.h"
 #include "runtime/profile.h"
 
 typedef struct runner {

@@ -1,4 +1,4 @@
-#include "measure/batches.h"
+#include "pipeline/batches.h"
 
 #include <string.h>
 
