@@ -33,7 +33,7 @@ BY_FILE = --dist loadfile --no-loadscope-reorder
 # and then crashes now and again. It still finds leaks without watching that storage.
 sanitize: export ASAN_OPTIONS := intercept_tls_get_addr=0:$(ASAN_OPTIONS)
 
-.PHONY: all demo test sanitize lint format bench clean
+.PHONY: all demo test test-release sanitize lint format bench clean
 .NOTPARALLEL:
 
 all:
@@ -52,6 +52,12 @@ test:
 	$(call BUILD,build)
 	$(call CTEST,build)
 	ONNXPRESS=build/onnxpress .venv/bin/python -m pytest -q -n $(JOBS) $(BY_FILE) $(PYTEST_FLAGS)
+
+test-release:
+	scripts/setup.sh release
+	cmake -S . -B build $(CMAKE_FLAGS)
+	$(call BUILD,build)
+	ONNXPRESS=build/onnxpress .venv/bin/python -m pytest -q tests/release $(PYTEST_FLAGS)
 
 # With Clang, so that the suite meets a second compiler and can compare the two programs' files.
 sanitize:

@@ -2,7 +2,7 @@
 # Installs what a make target lacks: system packages with apt, Python packages into .venv.
 # Where there is no apt, it says what is missing instead.
 #
-#     scripts/setup.sh runtime|test|sanitize|lint
+#     scripts/setup.sh runtime|test|sanitize|lint|wheel|release
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -122,13 +122,21 @@ sanitize)
     need llvm-symbolizer llvm has llvm-symbolizer
     requirements=test
     ;;
+wheel) need_to_build ;;
+release)
+    need_to_test
+    need 'a C++ compiler' g++ has c++
+    need git git has git
+    need "OpenSSL's program" openssl has openssl
+    need "Debian's packaging tools" 'dpkg-dev file' has dpkg-shlibdeps
+    ;;
 lint)
     need_to_test
     need_llvm_tool clang-format
     need_llvm_tool clang-tidy
     ;;
 *)
-    echo "usage: $0 runtime|test|sanitize|lint" >&2
+    echo "usage: $0 runtime|test|sanitize|lint|wheel|release" >&2
     exit 2
     ;;
 esac
