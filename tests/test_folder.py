@@ -12,7 +12,7 @@ import tiny
 from graphs import FP32, INT8
 
 NAME = "distilbert-text-classification"
-REPORTS = "report.json", "report.html"
+REPORTS = "report.json", "report.html", "README.md"
 
 
 def retrain(tensors):

@@ -166,7 +166,7 @@ def test_a_hub_model_converts_as_its_folder_does(user, cdn, onnxpress, checkpoin
 
 
 def test_only_needed_files_are_fetched_once_over_one_connection(user, hub, files):
-    others = ["pytorch_model.bin", "tf_model.h5", "onnx/model.onnx", "README.md"]
+    others = ["pytorch_model.bin", "tf_model.h5", "onnx/model.onnx", "training_args.bin"]
     hub.publish(MODEL, files | dict.fromkeys(others, b"unused"))
     user.convert()
     asked = [(request.method, request.path.split("/", 5)[5]) for request in hub.requests]

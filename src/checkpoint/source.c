@@ -68,7 +68,7 @@ const char *source_find(source *s, const char *name)
     if (lender)
         s = lender;
     if (!s->encoder || strchr(name, '/') ||
-        text_in(name, TEXTS("modules.json", "config_sentence_transformers.json")))
+        text_in(name, TEXTS("modules.json", "config_sentence_transformers.json", "README.md")))
         return find_at_home(s, name);
     const char *nested = path_join(s->memory, s->encoder, name);
     return nested ? find_at_home(s, nested) : no_memory(s->err);

@@ -31,6 +31,15 @@ static const char *seal(html *h, const char *bytes, size_t size)
     return html_format(h, SEAL_FORMAT, digest(h, bytes, size));
 }
 
+bool page_seal_and_save(html *h, const char *path, error *err)
+{
+    const char *last_line = seal(h, buffer_text(&h->out), h->out.size);
+    html_put(h, "%s", last_line);
+    bool ok = h->out.failed ? fail_memory(err) : file_save(path, h->out.data, h->out.size, err);
+    html_free(h);
+    return ok;
+}
+
 bool page_is_ours(const char *path)
 {
     html h = {0};
@@ -68,7 +77,7 @@ static bool goes_before(const shown_file *a, const shown_file *b)
     return a->is_reference != b->is_reference ? a->is_reference : a->bytes > b->bytes;
 }
 
-static shown_report read_report(html *h, json report)
+shown_report page_read_report(html *h, json report)
 {
     json entries = field_list(report, "files");
     shown_file *files = arena_new(&h->memory, shown_file, json_count(entries));
@@ -143,7 +152,7 @@ static void section_notes(html *h, json report)
 bool page_save(json report, const char *path, error *err)
 {
     html h = {0};
-    shown_report r = read_report(&h, report);
+    shown_report r = page_read_report(&h, report);
     put_head(&h, report);
     html_put(&h, "<body>\n");
     put_header(&h, report);
@@ -157,9 +166,5 @@ bool page_save(json report, const char *path, error *err)
     section_answers(&h, &r);
     section_kept(&h, &r);
     html_put(&h, "</main>\n</body>\n</html>\n");
-    const char *last_line = seal(&h, buffer_text(&h.out), h.out.size);
-    html_put(&h, "%s", last_line);
-    bool ok = h.out.failed ? fail_memory(err) : file_save(path, h.out.data, h.out.size, err);
-    html_free(&h);
-    return ok;
+    return page_seal_and_save(&h, path, err);
 }

@@ -20,6 +20,11 @@ typedef struct shown_report {
     bool has_cosines; /* agreement is a mean cosine, not a share of answers */
 } shown_report;
 
+shown_report page_read_report(html *h, json report);
+
+/* Adds the line by which page_is_ours knows the file. Frees `h`. */
+bool page_seal_and_save(html *h, const char *path, error *err);
+
 void section_files(html *h, const shown_report *r);
 void section_evidence(html *h, const shown_report *r);
 void section_plots(html *h, const shown_report *r);

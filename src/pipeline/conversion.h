@@ -2,6 +2,7 @@
  * file; both hand a plain graph to produce.c. Each other file of this folder does one step. */
 #pragma once
 
+#include "checkpoint/card.h"
 #include "measure/trial.h"
 #include "onnx/onnx.h"
 #include "pipeline/ladder.h"
@@ -107,6 +108,7 @@ typedef struct conversion {
     source *source;
     exported checkpoint;
     const char *fingerprint;
+    card_facts card;
     const tokenizer *tokenizer; /* NULL if there is none that can be run, or it is not needed */
     bool writes_tokenizer;      /* the source has no tokenizer.json, so one is made */
     string_list notes;          /* what the user should know; they go in the report */

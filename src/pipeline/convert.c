@@ -120,6 +120,7 @@ static bool build_plain_graph(conversion *c)
     checkpoint->model->producer_version = OXP_VERSION_TEXT;
     /* Taken before the tokenizer's files are known, since they do not change the graphs. */
     c->fingerprint = checkpoint_fingerprint(&checkpoint->weights, checkpoint->task->name);
+    c->card = card_read(c->source);
     c->plain = checkpoint->model;
     c->skips_by_default = !checkpoint->bare && !signature_fixes_all(&c->signature, c->plain);
     return c->fingerprint && produce_prepare(c, true);

@@ -188,26 +188,35 @@ static bool remove_stale_files(const destination *d)
     return !failed(d->conversion->err);
 }
 
+static bool has_room_for(const destination *d, const char *name)
+{
+    const conversion *c = d->conversion;
+    const char *path = path_join(c->memory, c->folder, name);
+    if (!path)
+        return fail_memory(c->err);
+    return !path_is_folder(path) && (!path_is_file(path) || page_is_ours(path));
+}
+
 /* The page only repeats the report, so another file of its name does not stop a conversion. */
 static bool has_room_for_page(const destination *d)
 {
-    conversion *c = d->conversion;
-    const char *path = path_join(c->memory, c->folder, PAGE_NAME);
-    if (!path)
-        return fail_memory(c->err);
-    if (!path_is_folder(path) && (!path_is_file(path) || page_is_ours(path)))
+    if (has_room_for(d, PAGE_NAME))
         return true;
-    conversion_note(c, PAGE_NAME " is left as it is and does not describe this conversion: "
-                                 "onnxpress did not write it, or it was changed since");
+    conversion_note(d->conversion,
+                    PAGE_NAME " is left as it is and does not describe this conversion: "
+                              "onnxpress did not write it, or it was changed since");
     return false;
 }
 
-static bool stage_reports(const destination *d, json report, bool with_page)
+static bool stage_reports(const destination *d, json report, bool with_page, bool with_card)
 {
     error *err = d->conversion->err;
     const char *data = staging_path(&d->staging, REPORT_NAME, err);
     const char *page = staging_path(&d->staging, PAGE_NAME, err);
-    return data && page && json_save(report, data) && (!with_page || page_save(report, page, err));
+    const char *card = staging_path(&d->staging, CARD_NAME, err);
+    return data && page && card && json_save(report, data) &&
+           (!with_page || page_save(report, page, err)) &&
+           (!with_card || card_save(report, card, err));
 }
 
 /* In this order, a kill at any moment leaves no graph beside another checkpoint's files or report.
@@ -215,10 +224,12 @@ static bool stage_reports(const destination *d, json report, bool with_page)
 static bool publish_side_files(const destination *d, json report, bool with_page)
 {
     const conversion *c = d->conversion;
-    bool ok = stage_reports(d, report, with_page) && remove_stale_files(d);
+    bool with_card = has_room_for(d, CARD_NAME); /* a README of the user's own is no surprise */
+    bool ok = stage_reports(d, report, with_page, with_card) && remove_stale_files(d);
     for (json_member m = json_first(d->side_files); ok && m.key; m = json_next(m))
         ok = staging_publish(&d->staging, m.key, m.key, c->err);
     ok = ok && (!with_page || staging_publish(&d->staging, PAGE_NAME, PAGE_NAME, c->err));
+    ok = ok && (!with_card || staging_publish(&d->staging, CARD_NAME, CARD_NAME, c->err));
     return ok && staging_publish(&d->staging, REPORT_NAME, REPORT_NAME, c->err);
 }
 

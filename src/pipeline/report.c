@@ -177,6 +177,10 @@ static void put_origin(json report, const conversion *c)
     json_put_string(origin, "revision", c->source->revision);
     json_put_string(origin, "commit", c->source->commit);
     json_put_string(origin, "fingerprint", c->fingerprint);
+    json_put_string(origin, "license", c->card.license);
+    json_put_string(origin, "license_name", c->card.license_name);
+    json_put_string(origin, "license_link", c->card.license_link);
+    json_put_string(origin, "base_model", c->card.base_model);
     json described = json_put_object(report, "model");
     json_put_string(described, "type", c->checkpoint.family->model_type);
     json_put_string(described, "task", c->checkpoint.task->name);
