@@ -81,6 +81,16 @@ OXP_API const char *oxp_task_name(size_t index);
 OXP_API const char *oxp_precision_name(size_t index);
 OXP_API const char *oxp_precision_summary(size_t index);
 
+/* "avx2", "avx512", "neon" or "plain": what converting uses on this processor. */
+OXP_API const char *oxp_vector_instructions(void);
+
+/* Finds and loads ONNX Runtime, and describes it: "1.24.2, from /usr/lib/libonnxruntime.so". */
+OXP_API oxp_status oxp_describe_runtime(char *out, size_t capacity, oxp_error *failure);
+
+/* For suggestions: whichever of `best` and `candidate` is nearer to `typed`; NULL if neither is
+ * near. Start with NULL for `best`. */
+OXP_API const char *oxp_nearer_name(const char *typed, const char *best, const char *candidate);
+
 /* Copies a label, a token or a user's text with control characters and malformed bytes spelled as
  * \xNN, so that a terminal shows it as text. 4 * length + 1 bytes always suffice. */
 OXP_API void oxp_printable(char *out, size_t capacity, const char *text, size_t length);

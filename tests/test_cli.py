@@ -26,7 +26,7 @@ def test_help_and_version_everywhere(onnxpress, command):
         ("", "Usage"),
         ("shrink x", 'no command "shrink"'),
         ("convert", "convert needs MODEL"),
-        ("convert a b", '"b"'),
+        ("convert a b c", '"c"'),
         ("convert a --qui", "no option --qui"),
         ("convert a -o", "--output needs DIR"),
         ("convert a --output=", "empty"),

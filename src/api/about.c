@@ -1,5 +1,8 @@
+#include <string.h>
+
+#include "api/common.h"
+#include "base/spelling.h"
 #include "base/utf8.h"
-#include "onnxpress.h"
 #include "precision/precision.h"
 #include "tasks/task.h"
 
@@ -26,6 +29,31 @@ const char *oxp_precision_name(size_t index)
 const char *oxp_precision_summary(size_t index)
 {
     return precision_at(index) ? precision_at(index)->summary : NULL;
+}
+
+const char *oxp_vector_instructions(void)
+{
+    return kernels_best()->name;
+}
+
+oxp_status oxp_describe_runtime(char *out, size_t capacity, oxp_error *failure)
+{
+    handle h = {0};
+    const runtime *engine = runtime_open(&h.memory, &h.err);
+    const char *text = engine ? arena_printf(&h.memory, "%s, from %s", runtime_version(engine),
+                                             runtime_path(engine))
+                              : "";
+    if (text)
+        oxp_printable(out, capacity, text, strlen(text));
+    else
+        no_memory(&h.err);
+    arena_free(&h.memory);
+    return handle_status(&h, failure);
+}
+
+const char *oxp_nearer_name(const char *typed, const char *best, const char *candidate)
+{
+    return spelling_nearer(typed, best, candidate);
 }
 
 void oxp_printable(char *out, size_t capacity, const char *text, size_t length)

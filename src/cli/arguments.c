@@ -16,22 +16,58 @@ const option common_options[] = {
     {0},
 };
 
-/* The option that a word names, and any value attached to it as in --name=value or -ovalue. */
-static const option *match(const option *table, const char *word, const char **attached)
+const option *option_at(const command *c, size_t index)
 {
-    for (const option *o = table; o && o->name; o++) {
-        size_t length = strlen(o->name);
-        if (word[1] == '-' && strncmp(word + 2, o->name, length) == 0 &&
-            (word[2 + length] == '\0' || word[2 + length] == '=')) {
-            *attached = word[2 + length] ? word + 3 + length : NULL;
-            return o;
-        }
-        if (o->letter && word[1] == o->letter && (word[2] == '\0' || o->values)) {
-            *attached = word[2] ? word + 2 : NULL;
-            return o;
+    for (size_t i = 0; i <= MOST_SHARED + 1; i++) {
+        const option *o = i == 0             ? c->options
+                          : i <= MOST_SHARED ? c->shared_options[i - 1]
+                                             : common_options;
+        for (; o && o->name; o++) {
+            if (index-- == 0)
+                return o;
         }
     }
     return NULL;
+}
+
+/* Python's tools spell many options with underscores. */
+static bool spells(const char *typed, size_t length, const char *name)
+{
+    for (size_t i = 0; i < length; i++) {
+        if ((typed[i] == '_' ? '-' : typed[i]) != name[i])
+            return false;
+    }
+    return name[length] == '\0';
+}
+
+/* The option that a word names, and any value attached to it as in --name=value or -ovalue. */
+static const option *match(const command *c, const char *word, const char **attached)
+{
+    size_t length = strcspn(word, "=");
+    const option *o = NULL;
+    for (size_t i = 0; (o = option_at(c, i)); i++) {
+        if (word[1] == '-' && spells(word + 2, length - 2, o->name)) {
+            *attached = word[length] ? word + length + 1 : NULL;
+            break;
+        }
+        if (o->letter && word[1] == o->letter && (word[2] == '\0' || o->values)) {
+            *attached = word[2] ? word + 2 : NULL;
+            break;
+        }
+    }
+    return o;
+}
+
+static bool refuse_option(const command *c, const char *word)
+{
+    char typed[64];
+    const char *name = word + strspn(word, "-");
+    snprintf(typed, sizeof typed, "%.*s", (int)strcspn(name, "="), name);
+    const char *near = NULL;
+    for (size_t i = 0; option_at(c, i); i++)
+        near = oxp_nearer_name(typed, near, option_at(c, i)->name);
+    return usage_error(c, "%s has no option %s%s%s%s", c->name, word,
+                       near ? "; did you mean --" : "", near ? near : "", near ? "?" : "");
 }
 
 static bool take_option(arguments *args, char ***next, char **end)
@@ -39,12 +75,9 @@ static bool take_option(arguments *args, char ***next, char **end)
     const command *c = args->command;
     const char *word = *(*next)++;
     given_option given = {0};
-    given.option = match(c->options, word, &given.values[0]);
-    for (size_t i = 0; !given.option && i <= MOST_SHARED; i++)
-        given.option =
-            match(i < MOST_SHARED ? c->shared_options[i] : common_options, word, &given.values[0]);
+    given.option = match(c, word, &given.values[0]);
     if (!given.option)
-        return usage_error(c, "%s has no option %s", c->name, word);
+        return refuse_option(c, word);
     const char *values = given.option->values;
     if (!values && given.values[0])
         return usage_error(c, "--%s takes no value", given.option->name);
@@ -85,6 +118,12 @@ bool arguments_parse(arguments *args, const command *c, int count, char **words)
         } else if (!take_option(args, &next, words + count)) {
             return false;
         }
+    }
+    /* --model stands for the first word. */
+    if (has_option(args, "model")) {
+        memmove((void *)(args->words + 1), (void *)args->words,
+                args->word_count++ * sizeof *args->words);
+        args->words[0] = option_text(args, "model");
     }
     return true;
 }

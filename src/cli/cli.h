@@ -44,9 +44,13 @@ typedef struct command {
 extern const command command_convert, command_quantize, command_optimize, command_check,
     command_inspect, command_run, command_tokenize;
 extern const command command_compare, command_eval, command_bench, command_text_io;
+extern const command command_manual, command_completion;
+extern const command *const commands[]; /* ends with NULL */
 extern const option common_options[];
 
 /* arguments.c. Those that return false have said why. */
+/* A command's options, with the common ones last. NULL past those. */
+const option *option_at(const command *c, size_t index);
 bool arguments_parse(arguments *args, const command *c, int count, char **words);
 void arguments_free(arguments *args);
 bool has_option(const arguments *args, const char *name);
@@ -90,7 +94,7 @@ void print_model(const oxp_report *report);
 void print_files(const oxp_report *report);
 
 /* help.c */
-void print_overview(FILE *out, const command *const *commands);
+void print_overview(FILE *out);
 void print_help(const command *c);
 
 /* terminal.c */

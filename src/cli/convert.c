@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 #include "cli.h"
 
 #ifdef __GLIBC__
@@ -6,6 +8,9 @@
 
 static const option options[] = {
     {"output", 'o', "DIR", "Where the results go (default: <name>-onnx)"},
+    {"model", 'm', "MODEL", "The model, as Optimum spells it"},
+    {"dtype", 0, "fp32|fp16", "One precision, as Optimum spells it"},
+    {"cache-dir", 0, "DIR", "The hub's cache (default: HF_HUB_CACHE)"},
     {0},
 };
 
@@ -29,10 +34,27 @@ static void reuse_freed_memory(void)
 #endif
 }
 
+static bool read_optimums_spellings(const arguments *args, oxp_convert_options *o)
+{
+    const command *c = args->command;
+    if (args->word_count > 1 && o->output)
+        return usage_error(c, "the output folder is given twice, as \"%s\" and with -o",
+                           args->words[1]);
+    if (has_option(args, "dtype") && o->precisions)
+        return usage_error(c, "--dtype and --precision both choose the precision; give one");
+    o->output = args->word_count > 1 ? args->words[1] : o->output;
+    o->precisions = o->precisions ? o->precisions : option_text(args, "dtype");
+    const char *cache = option_text(args, "cache-dir");
+    if (cache && setenv("HF_HUB_CACHE", cache, 1) != 0)
+        return usage_error(c, "out of memory");
+    return option_either(args, "dtype", "fp32", "fp16", &(int){0});
+}
+
 static int run(const arguments *args)
 {
     oxp_convert_options o;
-    if (!export_read_options(args, &o) || !verification_read_options(args, &o))
+    if (!export_read_options(args, &o) || !verification_read_options(args, &o) ||
+        !read_optimums_spellings(args, &o))
         return EXIT_USAGE;
     if (o.verify)
         reuse_freed_memory();
@@ -41,11 +63,11 @@ static int run(const arguments *args)
 
 const command command_convert = {
     .name = "convert",
-    .operands = "MODEL",
+    .operands = "MODEL [DIR]",
     .summary = "Export, quantise and verify a checkpoint's folder or a hub id",
     .options = options,
     .shared_options = {export_options, precision_options, text_io_options, calibration_options,
                        verification_options, column_options},
-    .most_words = 1,
+    .most_words = 2,
     .run = run,
 };

@@ -13,13 +13,13 @@ static void print_names(FILE *out, const char *title, const char *(*name_at)(siz
     }
 }
 
-void print_overview(FILE *out, const command *const *commands)
+void print_overview(FILE *out)
 {
     fputs("onnxpress turns a trained model into small, fast ONNX files, and shows that they\n"
           "still give the same answers.\n\nUsage: onnxpress COMMAND [OPTION...]\n\n",
           out);
-    for (; *commands; commands++)
-        fprintf(out, "  %-10s %s\n", (*commands)->name, (*commands)->summary);
+    for (const command *const *c = commands; *c; c++)
+        fprintf(out, "  %-10s %s\n", (*c)->name, (*c)->summary);
     fputs("\n", out);
     print_names(out, "Models:", oxp_model_type_name);
     print_names(out, "Tasks:", oxp_task_name);
@@ -30,23 +30,20 @@ void print_overview(FILE *out, const command *const *commands)
     fputs("\n`onnxpress COMMAND --help` lists a command's options.\n", out);
 }
 
-static void print_options(const option *table)
+static void print_option(const option *o)
 {
-    for (const option *o = table; o && o->name; o++) {
-        char spelled[64];
-        snprintf(spelled, sizeof spelled, "--%s %s", o->name, o->values ? o->values : "");
-        if (o->letter)
-            printf("  -%c, %-24s %s\n", o->letter, spelled, o->help);
-        else
-            printf("      %-24s %s\n", spelled, o->help);
-    }
+    char spelled[64];
+    snprintf(spelled, sizeof spelled, "--%s %s", o->name, o->values ? o->values : "");
+    if (o->letter)
+        printf("  -%c, %-24s %s\n", o->letter, spelled, o->help);
+    else
+        printf("      %-24s %s\n", spelled, o->help);
 }
 
 void print_help(const command *c)
 {
-    printf("Usage: onnxpress %s %s [OPTION...]\n\n%s.\n\n", c->name, c->operands, c->summary);
-    print_options(c->options);
-    for (size_t i = 0; i < MOST_SHARED; i++)
-        print_options(c->shared_options[i]);
-    print_options(common_options);
+    printf("Usage: onnxpress %s %s%s[OPTION...]\n\n%s.\n\n", c->name, c->operands,
+           c->operands[0] ? " " : "", c->summary);
+    for (size_t i = 0; option_at(c, i); i++)
+        print_option(option_at(c, i));
 }

@@ -1,6 +1,7 @@
 #include "precision/precision.h"
 
 #include "base/list.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "precision/half.h"
 #include "precision/quantizer.h"
@@ -47,14 +48,15 @@ const precision *precision_named(const char *name, error *err)
 {
     buffer known = {0};
     const precision *found = NULL;
+    const char *near = NULL;
     for (size_t i = 0; i < COUNT_OF(precisions); i++) {
         buffer_list_item(&known, precisions[i].name);
+        near = spelling_nearer(name, near, precisions[i].name);
         if (text_equal(name, precisions[i].name))
             found = &precisions[i];
     }
     if (!found)
-        error_set(err, ERROR_USAGE, "there is no precision \"%s\"\nChoose from %s.", name,
-                  buffer_text(&known));
+        spelling_refuse("precision", name, near, buffer_text(&known), err);
     buffer_free(&known);
     return found;
 }

@@ -1,5 +1,6 @@
 #include "tasks/task.h"
 
+#include "base/spelling.h"
 #include "base/text.h"
 
 static const task *const tasks[] = {
@@ -26,10 +27,14 @@ const task *task_named(const char *name, error *err)
             return tasks[i];
     }
     buffer known = {0};
-    for (size_t i = 0; i < COUNT_OF(tasks); i++)
+    const char *near = NULL;
+    for (size_t i = 0; i < COUNT_OF(tasks); i++) {
         buffer_list_item(&known, tasks[i]->name);
-    error_set(err, ERROR_USAGE, "there is no task \"%s\"\nChoose from %s.", name,
-              buffer_text(&known));
+        near = spelling_nearer(name, near, tasks[i]->name);
+        for (const char *const *alias = tasks[i]->aliases; alias && *alias; alias++)
+            near = spelling_nearer(name, near, *alias);
+    }
+    spelling_refuse("task", name, near, buffer_text(&known), err);
     buffer_free(&known);
     return NULL;
 }
