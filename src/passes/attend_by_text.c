@@ -166,7 +166,7 @@ static value *attend_to_one(builder *b, const attention_nodes *a, const text_bou
 {
     value *start = op_gather(b, t->starts, round, 0);
     value *end = op_gather(b, t->ends, round, 0);
-    value *own[PARTS];
+    value *own[PARTS] = {&b->poison, &b->poison, &b->poison};
     for (int part = 0; part < PARTS && parts[part]; part++)
         own[part] = op_transpose(b, text_of(b, parts[part], start, end), INTS(1, 0, 2));
     if (!parts[KEYS]) {
