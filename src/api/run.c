@@ -1,9 +1,8 @@
-#include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "api/common.h"
 #include "base/utf8.h"
+#include "os/path.h"
 #include "os/threads.h"
 #include "pipeline/load.h"
 
@@ -132,8 +131,7 @@ static bool check_takes_file(const task_model *m, const char *path, error *err)
 {
     if (m->modality == MODALITY_TEXT)
         return fail(err, ERROR_USAGE, "the model takes text, not files\nCall oxp_run.");
-    bool missing = access(path, F_OK) != 0 && (errno == ENOENT || errno == ENAMETOOLONG);
-    return !missing ||
+    return !path_is_missing(path) ||
            fail(err, ERROR_NOT_FOUND, "there is no file %s\nThe model takes files of %s, not text.",
                 path, modality_name(m->modality));
 }

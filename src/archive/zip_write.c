@@ -1,14 +1,12 @@
 #include "archive/zip_write.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 #include <zlib.h>
 
 #include "base/buffer.h"
 #include "os/file.h"
 #include "os/path.h"
+#include "os/process.h"
 
 /* Sizes and offsets always take their 64-bit form, so that large archives need no code of their
  * own. The date is 1 January 1980, the earliest there is. */
@@ -133,13 +131,11 @@ bool zip_write(const char *path, const zip_entry *entries, size_t count, error *
     arena memory = {0};
     const char *folder = path_parent(&memory, path);
     const char *staged =
-        folder ? arena_printf(&memory, "%s/.%s.%ld", folder, path_name(path), (long)getpid())
-               : NULL;
+        folder ? arena_printf(&memory, "%s/.%s.%ld", folder, path_name(path), process_id()) : NULL;
     bool ok = (staged || fail_memory(err)) && folder_create(folder, err) &&
-              write_archive(&memory, staged, entries, count, err) &&
-              (rename(staged, path) == 0 || fail_system(err, errno, "create", path));
+              write_archive(&memory, staged, entries, count, err) && path_rename(staged, path, err);
     if (!ok && staged)
-        unlink(staged);
+        path_remove(staged);
     arena_free(&memory);
     return ok;
 }

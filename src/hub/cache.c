@@ -1,17 +1,12 @@
 #include "hub/cache.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "base/text.h"
 #include "os/file.h"
+#include "os/lock.h"
 #include "os/path.h"
+#include "os/process.h"
 
 enum { COMMIT_LENGTH = 40, LONGEST_ETAG = 128, UNSERVED_SECONDS = 3600 };
 
@@ -86,16 +81,15 @@ static bool create_parent(arena *memory, const char *path, error *err)
  * would take it for a revision or a file. */
 static const char *staging_path(arena *memory, const hub_cache *cache)
 {
-    return arena_printf(memory, "%s/.%ld-%p.tmp", cache->folder, (long)getpid(),
-                        (const void *)cache);
+    return arena_printf(memory, "%s/.%ld-%p.tmp", cache->folder, process_id(), (const void *)cache);
 }
 
 /* Gives a staged file its name, if `staged_well`, and otherwise removes it. */
 static bool publish(const char *staged, bool staged_well, const char *path, error *err)
 {
-    if (staged_well && (rename(staged, path) == 0 || fail_system(err, errno, "create", path)))
+    if (staged_well && path_rename(staged, path, err))
         return true;
-    unlink(staged);
+    path_remove(staged);
     return false;
 }
 
@@ -142,10 +136,8 @@ bool cache_knows_absent(const hub_cache *cache, const char *file_name)
     arena memory = {0};
     const char *certain = marker_path(&memory, cache, file_name, true);
     const char *unserved = marker_path(&memory, cache, file_name, false);
-    struct stat facts;
-    bool absent = (certain && path_is_file(certain)) ||
-                  (unserved && stat(unserved, &facts) == 0 && S_ISREG(facts.st_mode) &&
-                   difftime(time(NULL), facts.st_mtime) < UNSERVED_SECONDS);
+    bool absent =
+        (certain && path_is_file(certain)) || (unserved && path_age(unserved) < UNSERVED_SECONDS);
     arena_free(&memory);
     return absent;
 }
@@ -164,41 +156,11 @@ const char *cache_prepare_blob(arena *memory, const hub_cache *cache, const char
                : NULL;
 }
 
-static void release_lock(void *descriptor)
-{
-    close(*(const int *)descriptor);
-}
-
-/* Some versions of Python's filelock remove the file as they release it, and a lock on a removed
- * file keeps nobody out. */
-static bool still_named(int descriptor, const char *path)
-{
-    struct stat held;
-    struct stat named;
-    return fstat(descriptor, &held) == 0 && stat(path, &named) == 0 && held.st_ino == named.st_ino;
-}
-
+/* On a file system without locks, the checksum still guards the result. */
 bool cache_try_lock(arena *memory, const hub_cache *cache, const char *etag, bool *busy, error *err)
 {
-    enum { SHARED_MODE = 0664 };
     const char *path = arena_printf(memory, "%s/%s.lock", cache->locks, etag);
-    int *descriptor = arena_new(memory, int, 1);
-    if (!path || !descriptor)
-        return fail_memory(err);
-    *descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, SHARED_MODE);
-    int code = errno;
-    if (*descriptor < 0 && code == EACCES) /* another user's lock file still locks */
-        *descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (*descriptor < 0)
-        return fail_system(err, code, "create", path);
-    fchmod(*descriptor, SHARED_MODE); /* whatever the umask, for a group that shares the cache */
-
-    /* On a file system without locks, go on: the checksum still guards the result. */
-    *busy = flock(*descriptor, LOCK_EX | LOCK_NB) == 0 ? !still_named(*descriptor, path)
-                                                       : errno == EWOULDBLOCK;
-    if (*busy)
-        close(*descriptor);
-    return *busy || arena_defer(memory, release_lock, descriptor) || fail_memory(err);
+    return path ? lock_try(memory, path, busy, err) : fail_memory(err);
 }
 
 /* Relative, so that the cache can be moved. */
@@ -223,10 +185,10 @@ bool cache_link(arena *memory, const hub_cache *cache, const char *etag, const c
     if (!create_parent(memory, path, err))
         return false;
     /* Renaming also replaces a link whose blob was deleted. */
-    unlink(staged);
-    if (!cache->settings->no_symlinks && symlink(target, staged) == 0)
+    path_remove(staged);
+    if (!cache->settings->no_symlinks && path_link(target, staged))
         return publish(staged, true, path, err);
     if (fresh)
-        return rename(blob, path) == 0 || fail_system(err, errno, "create", path);
+        return path_rename(blob, path, err);
     return publish(staged, file_copy(blob, staged, err), path, err);
 }

@@ -1,12 +1,7 @@
 #include "hub/download.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/stat.h>
-#include <sys/statvfs.h>
-#include <unistd.h>
 
 #include "base/text.h"
 #include "hub/checksum.h"
@@ -18,16 +13,14 @@ typedef struct download {
     remote *hub;
     const remote_file *facts;
     http_request request;
-    file part;      /* its size is the count of bytes so far, and it has no holes */
+    file *part;     /* its size is the count of bytes so far, and it has no holes */
     bool receiving; /* the current reply's body has begun */
     bool spoiled;   /* the part is not worth keeping */
 } download;
 
 static bool start_over(download *job, error *err)
 {
-    job->part.size = 0;
-    return ftruncate(job->part.descriptor, 0) == 0 ||
-           fail_system(err, errno, "write", job->part.path);
+    return file_resize(job->part, 0, err);
 }
 
 static bool fail_damaged(download *job, const char *fault, error *err)
@@ -45,7 +38,7 @@ static bool begin_body(download *job, const http_reply *reply, error *err)
     if (reply->status == 200) /* the whole file, even if a range was asked for */
         return start_over(job, err);
     char range[48];
-    snprintf(range, sizeof range, "bytes %" PRIu64 "-", job->part.size);
+    snprintf(range, sizeof range, "bytes %" PRIu64 "-", job->part->size);
     return (reply->content_range && text_starts_with(reply->content_range, range)) ||
            fail_damaged(job, "the server sent another range than was asked for", err);
 }
@@ -56,22 +49,22 @@ static bool receive(void *context, const http_reply *reply, const char *bytes, s
     download *job = context;
     if (!job->receiving && !begin_body(job, reply, err))
         return false;
-    if (job->facts->size_known && size > job->facts->size - job->part.size)
+    if (job->facts->size_known && size > job->facts->size - job->part->size)
         return fail_damaged(job, "it is longer than the hub announced", err);
-    if (!file_write(&job->part, job->part.size, bytes, size, err))
+    if (!file_write(job->part, job->part->size, bytes, size, err))
         return false;
-    job->part.size += size;
+    job->part->size += size;
     return true;
 }
 
 static bool is_whole(const download *job)
 {
-    return job->facts->size_known && job->part.size == job->facts->size;
+    return job->facts->size_known && job->part->size == job->facts->size;
 }
 
 static bool attempt(download *job, http_reply *reply, error *err)
 {
-    job->request.from = job->part.size;
+    job->request.from = job->part->size;
     job->receiving = false;
     if (!http_send(&job->hub->http, &job->request, reply, err))
         return false;
@@ -85,12 +78,12 @@ static bool attempt(download *job, http_reply *reply, error *err)
     return fail(err, ERROR_NETWORK,
                 "%s sent only %" PRIu64 " of the %" PRIu64 " bytes of %s\n"
                 "Run the command again: the download goes on where it stopped.",
-                reply->origin, job->part.size, job->facts->size, job->facts->name);
+                reply->origin, job->part->size, job->facts->size, job->facts->name);
 }
 
 static bool receive_rest(download *job, error *err)
 {
-    uint64_t furthest = job->part.size;
+    uint64_t furthest = job->part->size;
     int failures = 0;
     http_reply reply;
     while (!is_whole(job) && !attempt(job, &reply, err)) {
@@ -101,9 +94,9 @@ static bool receive_rest(download *job, error *err)
                        !text_equal(job->request.url, job->facts->url);
         job->request.url = job->facts->url;
         /* Only attempts that gain nothing count, so that a long download on a poor line ends. */
-        bool gained = job->part.size > furthest;
+        bool gained = job->part->size > furthest;
         if (gained) {
-            furthest = job->part.size;
+            furthest = job->part->size;
             failures = 0;
         }
         if (gained || expired)
@@ -120,7 +113,7 @@ static bool verify(download *job, error *err)
     bool matches = true;
     if (!http_report(&job->hub->http, &job->request, err) ||
         (checksum_in_etag(facts->etag) &&
-         !checksum_matches(&job->part, facts->etag, job->hub->http.listener, facts->name, &matches,
+         !checksum_matches(job->part, facts->etag, job->hub->http.listener, facts->name, &matches,
                            err)))
         return false;
     return matches || fail_damaged(job, "its checksum is not the one that the hub announced", err);
@@ -144,11 +137,10 @@ static bool complete(download *job, error *err)
 /* Says at once what would otherwise show only when the disk has been filled. */
 static bool check_room(const download *job, error *err)
 {
-    struct statvfs disk;
-    if (!job->facts->size_known || fstatvfs(job->part.descriptor, &disk) != 0 || disk.f_blocks == 0)
+    if (!job->facts->size_known)
         return true;
-    double needed = (double)(job->facts->size - job->part.size);
-    double room = (double)disk.f_bfree * (double)disk.f_frsize;
+    double needed = (double)(job->facts->size - job->part->size);
+    double room = file_room(job->part);
     return needed <= room ||
            fail(err, ERROR_IO,
                 "the disk is too full for %s: it needs %.1f MB, and %s has %.1f MB free",
@@ -158,12 +150,8 @@ static bool check_room(const download *job, error *err)
 /* Keeps what an interrupted run left, if a checksum will tell whether that was right. */
 static bool take_over_part(download *job, error *err)
 {
-    struct stat left;
-    if (fstat(job->part.descriptor, &left) != 0)
-        return fail_system(err, errno, "read", job->part.path);
-    job->part.size = (uint64_t)left.st_size;
     const remote_file *facts = job->facts;
-    return (checksum_in_etag(facts->etag) && facts->size_known && job->part.size <= facts->size) ||
+    return (checksum_in_etag(facts->etag) && facts->size_known && job->part->size <= facts->size) ||
            start_over(job, err);
 }
 
@@ -172,19 +160,17 @@ static bool fetch_blob(arena *memory, download *job, const char *blob, error *er
     const char *path = arena_printf(memory, "%s.incomplete", blob);
     if (!path)
         return fail_memory(err);
-    job->part = (file){.path = path,
-                       .descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666)};
-    if (job->part.descriptor < 0)
-        return fail_system(err, errno, "create", path);
-    bool ok = take_over_part(job, err) && check_room(job, err) && complete(job, err);
+    job->part = file_resume(memory, path, err);
+    if (!job->part)
+        return false;
+    job->request.done = &job->part->size;
     /* Nothing checks a blob again, so it must be on the disk before it has its name. */
-    if (ok && fsync(job->part.descriptor) != 0 && errno != EINVAL && errno != ENOTSUP)
-        ok = fail_system(err, errno, "write", path);
-    ok = file_close(&job->part, err) && ok;
-    if (ok)
-        return rename(path, blob) == 0 || fail_system(err, errno, "create", blob);
-    if (job->spoiled || job->part.size == 0)
-        unlink(path);
+    bool ok = take_over_part(job, err) && check_room(job, err) && complete(job, err) &&
+              file_sync(job->part, err);
+    if (file_close(job->part, err) && ok)
+        return path_rename(path, blob, err);
+    if (job->spoiled || job->part->size == 0)
+        path_remove(path);
     return false;
 }
 
@@ -228,7 +214,7 @@ bool download_file(remote *hub, const hub_cache *cache, const remote_file *facts
                                  .subject = facts->name,
                                  .receive = receive,
                                  .context = &job,
-                                 .done = &job.part.size,
+                                 .done = &(uint64_t){0},
                                  .total = facts->size};
     arena memory = {0};
     bool ok = bring(&memory, &job, cache, err);

@@ -2,6 +2,7 @@
 
 #include <curl/curl.h>
 #include <math.h>
+#include <time.h>
 
 #include "os/clock.h"
 
@@ -15,7 +16,7 @@ bool retry_sleep(const http_client *client, const http_request *request, double 
     while (clock_seconds() < end) {
         if (!http_report(client, request, err))
             return false;
-        nanosleep(&(struct timespec){.tv_nsec = 50000000}, NULL);
+        clock_nap(50);
     }
     return true;
 }

@@ -1,16 +1,15 @@
 #include "hub/settings.h"
 
 #include <ctype.h>
-#include <pwd.h>
 #include <stdlib.h>
 #include <strings.h>
-#include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/text.h"
 #include "os/encoding.h"
 #include "os/file.h"
 #include "os/path.h"
+#include "os/process.h"
 
 /* The first of these variables that is set and not empty, or NULL. */
 static const char *first_set(const char *const *names)
@@ -43,14 +42,11 @@ static double seconds(const char *name)
     return value > 0 ? value : USUAL_TIMEOUT;
 }
 
-static void append_home(buffer *path)
+static void append_home(arena *memory, buffer *path)
 {
     const char *home = variable("HOME");
-    struct passwd entry;
-    struct passwd *user = NULL;
-    char room[4096];
-    if (!home && getpwuid_r(getuid(), &entry, room, sizeof room, &user) == 0 && user)
-        home = user->pw_dir;
+    if (!home)
+        home = process_home(memory);
     buffer_printf(path, "%s", home ? home : "~");
 }
 
@@ -78,7 +74,7 @@ static const char *expand(arena *memory, const char *text)
 {
     buffer path = {0};
     if (text_equal(text, "~") || text_starts_with(text, "~/")) {
-        append_home(&path);
+        append_home(memory, &path);
         text++;
     }
     while (*text) {

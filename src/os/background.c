@@ -1,8 +1,9 @@
 #include "os/background.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
-#include <time.h>
+
+#include "os/clock.h"
+#include "os/spawn.h"
 
 struct background {
     background_work *work;
@@ -45,18 +46,18 @@ background *background_start(arena *memory, background_work *work, void *context
         return NULL;
     b->work = work;
     b->context = context;
-    return pthread_create(&b->thread, NULL, run, b) == 0 && arena_defer(memory, stop, b) ? b : NULL;
+    return spawn_thread(&b->thread, run, b) && arena_defer(memory, stop, b) ? b : NULL;
 }
 
 bool background_wait(const background *b, const progress *listener, progress_step step,
                      const char *subject, uint64_t total, error *err)
 {
-    enum { NAP_NANOSECONDS = 2000000, NAPS_PER_REPORT = 25 };
+    enum { NAP_MILLISECONDS = 2, NAPS_PER_REPORT = 25 };
     for (size_t naps = 0; !atomic_load(&b->ended); naps++) {
         if (naps % NAPS_PER_REPORT == 0 &&
             !progress_report(listener, step, subject, atomic_load(&b->done), total, err))
             return false;
-        nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
+        clock_nap(NAP_MILLISECONDS);
     }
     return true;
 }

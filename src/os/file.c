@@ -3,12 +3,21 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#ifdef __APPLE__
+#include <sys/mount.h>
+#else
+#include <sys/statvfs.h>
+#endif
 
 #include "base/checked.h"
 #include "os/path.h"
+
+/* macOS refuses to read or write 2 GiB in one call. */
+enum { LARGEST_TRANSFER = 1 << 30 };
 
 static void release_file(void *resource)
 {
@@ -77,8 +86,8 @@ file *file_open(arena *memory, const char *path, error *err)
 bool file_read(const file *source, uint64_t offset, void *bytes, size_t size, error *err)
 {
     for (size_t done = 0; done < size;) {
-        ssize_t got =
-            pread(source->descriptor, (char *)bytes + done, size - done, (off_t)(offset + done));
+        ssize_t got = pread(source->descriptor, (char *)bytes + done,
+                            min_size(size - done, LARGEST_TRANSFER), (off_t)(offset + done));
         if (got < 0 && errno == EINTR)
             continue;
         if (got < 0)
@@ -103,33 +112,67 @@ char *file_load(arena *memory, const char *path, size_t *size, error *err)
     return file_read(source, 0, bytes, *size, err) && file_close(source, err) ? bytes : NULL;
 }
 
-static bool reserve(const file *target, error *err)
+bool file_resize(file *target, uint64_t size, error *err)
 {
-#ifdef __linux__
-    /* Not posix_fallocate, which falls back to writing every block. Where reserving is not
-     * supported, the writes themselves report a full disk. */
-    if (target->size > 0 && fallocate(target->descriptor, 0, 0, (off_t)target->size) != 0 &&
+    target->size = size;
+    return ftruncate(target->descriptor, (off_t)size) == 0 ||
+           fail_system(err, errno, "write", target->path);
+}
+
+/* Not posix_fallocate, which macOS lacks and glibc may do by writing every block. */
+static int allocate(int descriptor, off_t size)
+{
+#if defined(__linux__)
+    return fallocate(descriptor, 0, 0, size);
+#elif defined(__APPLE__)
+    fstore_t wish = {.fst_flags = F_ALLOCATEALL, .fst_posmode = F_PEOFPOSMODE, .fst_length = size};
+    return fcntl(descriptor, F_PREALLOCATE, &wish);
+#else
+    (void)descriptor;
+    (void)size;
+    return 0;
+#endif
+}
+
+/* Where reserving is not supported, the writes themselves report a full disk. */
+static bool reserve(file *target, uint64_t size, error *err)
+{
+    if (size > 0 && allocate(target->descriptor, (off_t)size) == -1 &&
         (errno == ENOSPC || errno == EDQUOT || errno == EFBIG))
         return fail_system(err, errno, "write", target->path);
-#endif
-    return ftruncate(target->descriptor, (off_t)target->size) == 0 ||
-           fail_system(err, errno, "write", target->path);
+    return file_resize(target, size, err);
 }
 
 file *file_create(arena *memory, const char *path, uint64_t size, error *err)
 {
     file *target = open_with(memory, path, O_WRONLY | O_CREAT | O_TRUNC, "create", err);
-    if (!target)
-        return NULL;
-    target->size = size;
-    return reserve(target, err) ? target : NULL;
+    return target && reserve(target, size, err) ? target : NULL;
+}
+
+file *file_resume(arena *memory, const char *path, error *err)
+{
+    file *target = open_with(memory, path, O_RDWR | O_CREAT | O_NOFOLLOW, "create", err);
+    return target && describe(target, err) ? target : NULL;
+}
+
+double file_room(const file *target)
+{
+#ifdef __APPLE__ /* whose statvfs counts blocks in 32 bits */
+    struct statfs disk;
+    bool known = fstatfs(target->descriptor, &disk) == 0 && disk.f_blocks > 0;
+    return known ? (double)disk.f_bfree * (double)disk.f_bsize : INFINITY;
+#else
+    struct statvfs disk;
+    bool known = fstatvfs(target->descriptor, &disk) == 0 && disk.f_blocks > 0;
+    return known ? (double)disk.f_bfree * (double)disk.f_frsize : INFINITY;
+#endif
 }
 
 bool file_write(const file *target, uint64_t offset, const void *bytes, size_t size, error *err)
 {
     for (size_t done = 0; done < size;) {
-        ssize_t put = pwrite(target->descriptor, (const char *)bytes + done, size - done,
-                             (off_t)(offset + done));
+        ssize_t put = pwrite(target->descriptor, (const char *)bytes + done,
+                             min_size(size - done, LARGEST_TRANSFER), (off_t)(offset + done));
         if (put < 0 && errno == EINTR)
             continue;
         if (put <= 0)
@@ -137,6 +180,16 @@ bool file_write(const file *target, uint64_t offset, const void *bytes, size_t s
         done += (size_t)put;
     }
     return true;
+}
+
+bool file_sync(const file *target, error *err)
+{
+#ifdef __APPLE__ /* whose fsync leaves the bytes in the drive's own cache */
+    if (fcntl(target->descriptor, F_FULLFSYNC) != -1)
+        return true;
+#endif
+    return fsync(target->descriptor) == 0 || errno == EINVAL || errno == ENOTSUP ||
+           fail_system(err, errno, "write", target->path);
 }
 
 bool file_close(file *target, error *err)

@@ -26,7 +26,19 @@ char *file_load(arena *memory, const char *path, size_t *size, error *err);
 /* Creates or empties a file and reserves `size` bytes, so that a full disk shows at once. */
 file *file_create(arena *memory, const char *path, uint64_t size, error *err);
 
+/* Opens a file to go on writing and reading it, or creates it. Never follows a link. */
+file *file_resume(arena *memory, const char *path, error *err);
+
+/* Cuts or extends the file, and updates its `size`. */
+bool file_resize(file *target, uint64_t size, error *err);
+
+/* Free bytes on the file's disk; infinite if the system does not say. */
+double file_room(const file *target);
+
 bool file_write(const file *target, uint64_t offset, const void *bytes, size_t size, error *err);
+
+/* Waits until what was written is on the disk, where the file system can promise that. */
+bool file_sync(const file *target, error *err);
 
 /* Closes a file early. Do so after writing: some file systems report failure only here. */
 bool file_close(file *target, error *err);

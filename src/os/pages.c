@@ -1,8 +1,10 @@
 #include "os/pages.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/checked.h"
 
@@ -43,4 +45,17 @@ void pages_free(void *bytes, size_t size)
         munmap(bytes, size);
     else
         free(bytes);
+}
+
+void pages_discard(void *bytes, size_t size)
+{
+#ifdef __APPLE__
+    const int advice = MADV_FREE; /* there, MADV_DONTNEED keeps the contents */
+#else
+    const int advice = MADV_DONTNEED;
+#endif
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size_t skipped = (page - (uintptr_t)bytes % page) % page;
+    if (size > skipped + page)
+        madvise((char *)bytes + skipped, (size - skipped) / page * page, advice);
 }

@@ -9,3 +9,7 @@ void *pages_alloc(size_t *size);
 
 /* `size` is what pages_alloc gave. `bytes` may be NULL. */
 void pages_free(void *bytes, size_t size);
+
+/* Lets the system take back the whole pages within any block. Each of them then holds either what
+ * it held or zeros. */
+void pages_discard(void *bytes, size_t size);

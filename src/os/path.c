@@ -3,9 +3,12 @@
 #include <dirent.h>
 #include <errno.h>
 #include <ftw.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
 
 #include "base/text.h"
 
@@ -62,6 +65,33 @@ bool path_same(const char *a, const char *b)
     struct stat second;
     return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
            first.st_ino == second.st_ino;
+}
+
+bool path_is_missing(const char *path)
+{
+    return access(path, F_OK) != 0 && (errno == ENOENT || errno == ENAMETOOLONG);
+}
+
+double path_age(const char *path)
+{
+    struct stat facts;
+    bool is_file = stat(path, &facts) == 0 && S_ISREG(facts.st_mode);
+    return is_file ? difftime(time(NULL), facts.st_mtime) : INFINITY;
+}
+
+bool path_rename(const char *from, const char *to, error *err)
+{
+    return rename(from, to) == 0 || fail_system(err, errno, "create", to);
+}
+
+void path_remove(const char *path)
+{
+    unlink(path);
+}
+
+bool path_link(const char *target, const char *path)
+{
+    return symlink(target, path) == 0;
 }
 
 static bool create_one(const char *path, error *err)
@@ -133,10 +163,21 @@ void folder_remove(const char *path)
     nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
 
-char *path_resolve(arena *memory, const char *path)
+char *path_resolve_strictly(arena *memory, const char *path, const char **reason)
 {
     char *resolved = realpath(path, NULL);
-    char *kept = arena_strdup(memory, resolved ? resolved : path);
+    if (!resolved) {
+        *reason = strerror(errno);
+        return NULL;
+    }
+    char *kept = arena_strdup(memory, resolved);
     free(resolved);
     return kept;
+}
+
+char *path_resolve(arena *memory, const char *path)
+{
+    const char *reason = NULL;
+    char *resolved = path_resolve_strictly(memory, path, &reason);
+    return reason ? arena_strdup(memory, path) : resolved;
 }

@@ -20,6 +20,21 @@ bool path_is_file(const char *path);
 bool path_is_folder(const char *path);
 bool path_same(const char *a, const char *b);
 
+/* Whether there is certainly nothing of that name, as opposed to something that may not be read. */
+bool path_is_missing(const char *path);
+
+/* Seconds since a regular file was last written; infinite for anything else. */
+double path_age(const char *path);
+
+/* Gives a file another name in one step, replacing any file that has it. */
+bool path_rename(const char *from, const char *to, error *err);
+
+/* Removes a file or a link if it can. */
+void path_remove(const char *path);
+
+/* Makes a symbolic link to `target`. False where that cannot be done. */
+bool path_link(const char *target, const char *path);
+
 /* Makes a folder and any missing parents. */
 bool folder_create(const char *path, error *err);
 
@@ -31,3 +46,6 @@ void folder_remove(const char *path);
 
 /* An absolute path without links or dots; `path` itself if it cannot be resolved. */
 char *path_resolve(arena *memory, const char *path);
+
+/* The same, but a path that cannot be resolved gives NULL and sets `*reason`. */
+char *path_resolve_strictly(arena *memory, const char *path, const char **reason);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -81,7 +80,7 @@ bool staging_publish(const staging *s, const char *name, const char *final_name,
 {
     const char *from = staging_path(s, name, err);
     const char *to = from ? make_place(s->memory, s->folder, final_name, err) : NULL;
-    return to && (rename(from, to) == 0 || fail_system(err, errno, "create", to));
+    return to && path_rename(from, to, err);
 }
 
 bool staging_remove(const staging *s, const char *name, error *err)

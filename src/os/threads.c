@@ -1,12 +1,12 @@
 #include "os/threads.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/checked.h"
+#include "os/spawn.h"
 
 typedef struct job_queue {
     job_function *run;
@@ -65,8 +65,7 @@ bool parallel_for(size_t threads, size_t jobs, job_function *run, void *context,
 
     /* If the system refuses a thread, those that did start do its share. */
     size_t started = 1;
-    while (started < threads &&
-           pthread_create(&workers[started].thread, NULL, work, &workers[started]) == 0)
+    while (started < threads && spawn_thread(&workers[started].thread, work, &workers[started]))
         started++;
     work(&workers[0]);
 

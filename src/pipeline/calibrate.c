@@ -1,11 +1,10 @@
 #include "pipeline/calibrate.h"
 
-#include <stdio.h>
-
 #include "ir/model.h"
 #include "measure/fitting.h"
 #include "measure/record.h"
 #include "os/clock.h"
+#include "os/path.h"
 
 static recording_wishes wishes_of(const conversion *c)
 {
@@ -108,8 +107,8 @@ static void remove_tapped(conversion *c, const char *path)
 {
     const char *data = path ? arena_printf(c->memory, "%s" ONNX_DATA_SUFFIX, path) : NULL;
     if (data) {
-        (void)remove(path);
-        (void)remove(data);
+        path_remove(path);
+        path_remove(data);
     }
 }
 

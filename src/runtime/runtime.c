@@ -1,9 +1,10 @@
 /* Loading ONNX Runtime. */
-#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "os/loader.h"
+#include "os/process.h"
 #include "runtime/engine.h"
 #include "runtime/search.h"
 
@@ -34,11 +35,10 @@ static bool is_recent(const char *version)
 
 static bool take_table(runtime *engine, void *library, const char *path, error *err)
 {
-    void *symbol = dlsym(library, "OrtGetApiBase");
+    loaded_function *symbol = loader_find(library, "OrtGetApiBase");
     if (!symbol)
         return fail(err, ERROR_RUNTIME, "%s is not ONNX Runtime's library\n" HOW_TO_GET, path);
-    const ort_base *(*get_base)(void) = NULL;
-    memcpy((void *)&get_base, (void *)&symbol, sizeof get_base);
+    const ort_base *(*get_base)(void) = (const ort_base *(*)(void))symbol;
     const ort_base *base = get_base();
 
     /* The version comes first: a library that is asked for too new a table prints a complaint. */
@@ -49,17 +49,18 @@ static bool take_table(runtime *engine, void *library, const char *path, error *
         return fail(err, ERROR_RUNTIME,
                     "%s is ONNX Runtime %s, but 1.%d or a later 1.x is needed\n" HOW_TO_GET, path,
                     engine->version, ORT_TABLE_VERSION);
-    Dl_info place = {0};
-    engine->path = path[0] != '/' && dladdr(symbol, &place) ? place.dli_fname : path;
+    const char *origin = path[0] == '/' ? NULL : loader_origin(symbol);
+    engine->path = origin ? origin : path;
     return true;
 }
 
 /* The library stays loaded for good, because it cannot be unloaded cleanly. */
 static bool load(runtime *engine, const char *path, error *err)
 {
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    const char *reason = NULL;
+    void *library = loader_open(path, &reason);
     if (!library)
-        return fail(err, ERROR_RUNTIME, "cannot load ONNX Runtime: %s\n" HOW_TO_GET, dlerror());
+        return fail(err, ERROR_RUNTIME, "cannot load ONNX Runtime: %s\n" HOW_TO_GET, reason);
     return take_table(engine, library, path, err);
 }
 
@@ -87,8 +88,8 @@ static bool find_and_load(runtime *engine, arena *memory, error *err)
     const char *chosen = getenv("ONNXPRESS_ORT");
     if (chosen && *chosen)
         return search_chosen(memory, chosen, &paths, err) && load_first(engine, paths, false, err);
-    return search_usual(memory, search_program(memory), &paths, err) &&
-           load_first(engine, paths, search_may_ask_loader(), err);
+    return search_usual(memory, process_program(memory), &paths, err) &&
+           load_first(engine, paths, loader_is_safe_to_ask(), err);
 }
 
 static void discard_log(void *user, unsigned severity, const char *category, const char *id,
@@ -130,7 +131,7 @@ runtime *runtime_open(arena *memory, error *err)
     /* Official builds store a device identifier and report to Microsoft as they start, before
      * DisableTelemetryEvents can be called. Only this variable prevents that. */
     runtime *engine = arena_new(memory, runtime, 1);
-    if (!engine || setenv("ORT_DISABLE_TELEMETRY", "1", 0) != 0 ||
+    if (!engine || !process_default_variable("ORT_DISABLE_TELEMETRY", "1") ||
         !arena_defer(memory, release_engine, engine))
         return no_memory(err);
     return find_and_load(engine, memory, err) && start(engine, err) ? engine : NULL;

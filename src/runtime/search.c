@@ -1,11 +1,6 @@
 #include "runtime/search.h"
 
-#include <errno.h>
-#include <limits.h>
 #include <stdlib.h>
-#ifdef __APPLE__
-#include <mach-o/dyld.h>
-#endif
 
 #include "base/text.h"
 #include "os/path.h"
@@ -165,12 +160,12 @@ bool search_usual(arena *memory, const char *program, string_list *found, error 
 bool search_chosen(arena *memory, const char *place, string_list *found, error *err)
 {
     static const char hint[] = "Set it to libonnxruntime's file or folder, or unset it.";
-    char resolved[PATH_MAX];
-    if (!realpath(place, resolved))
+    const char *reason = NULL;
+    const char *path = path_resolve_strictly(memory, place, &reason);
+    if (reason)
         return fail(err, ERROR_RUNTIME, "ONNXPRESS_ORT is %s, which cannot be opened: %s\n%s",
-                    place, strerror(errno), hint);
-    search s = {memory, found};
-    const char *path = kept(&s, arena_strdup(memory, resolved));
+                    place, reason, hint);
+    search s = {memory, found, .out_of_memory = !path};
     add_file(&s, path);
     look_in_folder(&s, path);
     look_in_folder(&s, inside(&s, path, "capi"));
@@ -181,34 +176,4 @@ bool search_chosen(arena *memory, const char *place, string_list *found, error *
     return found->count > 0 ||
            fail(err, ERROR_RUNTIME, "ONNXPRESS_ORT is %s, which holds no ONNX Runtime library\n%s",
                 place, hint);
-}
-
-const char *search_program(arena *memory)
-{
-    char link[PATH_MAX] = "/proc/self/exe";
-#ifdef __APPLE__
-    uint32_t size = sizeof link;
-    if (_NSGetExecutablePath(link, &size) != 0)
-        return NULL;
-#endif
-    char resolved[PATH_MAX];
-    return realpath(link, resolved) ? arena_strdup(memory, resolved) : NULL;
-}
-
-bool search_may_ask_loader(void)
-{
-#ifdef __APPLE__
-    return false;
-#else
-    const char *list = getenv("LD_LIBRARY_PATH");
-    if (!list || !*list)
-        return true;
-    /* An empty entry means the current directory. */
-    while (*list == '/') {
-        list += strcspn(list, ":;");
-        if (*list++ == '\0')
-            return true;
-    }
-    return false;
-#endif
 }

@@ -13,9 +13,3 @@ bool search_chosen(arena *memory, const char *place, string_list *found, error *
  * packages, then in the system's folders. Relative paths in the environment are ignored, so that
  * what lies in the current directory is never run. */
 bool search_usual(arena *memory, const char *program, string_list *found, error *err);
-
-/* The running program's absolute path; NULL if it cannot be told. */
-const char *search_program(arena *memory);
-
-/* Whether dlopen can be given a bare name without looking in the current directory. */
-bool search_may_ask_loader(void);

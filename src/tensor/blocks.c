@@ -2,10 +2,9 @@
 #include <math.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "base/checked.h"
+#include "os/pages.h"
 #include "tensor/quantize.h"
 #include "tensor/recipes.h"
 
@@ -273,11 +272,7 @@ static bool read_fits(const tensor *t, tile part, void *out, size_t stride, work
 static void forget_fits(const tensor *t)
 {
     const blocks *b = t->state;
-    size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    size_t size = b->matrix->rows * b->per_row * sizeof *b->fits;
-    size_t skipped = (page - (uintptr_t)b->fits % page) % page;
-    if (size > skipped + page)
-        madvise((char *)b->fits + skipped, (size - skipped) / page * page, MADV_DONTNEED);
+    pages_discard((void *)b->fits, b->matrix->rows * b->per_row * sizeof *b->fits);
 }
 
 static const tensor *by_product(arena *memory, const blocks *b, dtype type, extent size,

@@ -1,5 +1,6 @@
 /* Paths, files, encodings and threads. */
 #include <fcntl.h>
+#include <math.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
@@ -8,6 +9,8 @@
 #include "base/text.h"
 #include "os/clock.h"
 #include "os/encoding.h"
+#include "os/lock.h"
+#include "os/pages.h"
 #include "os/threads.h"
 #include "scratch.h"
 
@@ -70,6 +73,41 @@ SCRATCH_TEST(files_are_written_and_read_by_offset)
     char bytes[4];
     assert_false(file_read(file_open(&s->memory, "f", &s->err), 4, bytes, 4, &s->err));
     scratch_expect(s, ERROR_INPUT, "f is truncated");
+}
+
+SCRATCH_TEST(a_file_is_resumed_but_not_through_a_link)
+{
+    file *part = file_resume(&s->memory, scratch_write(s, "part", "abc"), &s->err);
+    assert_int_equal(part->size, 3);
+    assert_true(file_resize(part, 2, &s->err) && file_write(part, part->size, "z", 1, &s->err) &&
+                file_sync(part, &s->err) && path_rename("part", "whole", &s->err));
+    assert_string_equal(file_load(&s->memory, "whole", &(size_t){0}, &s->err), "abz");
+    assert_true(path_is_missing("part") && isinf(path_age("part")));
+    assert_true(!path_is_missing("whole") && isfinite(path_age("whole")));
+
+    assert_true(path_link("whole", "link"));
+    assert_null(file_resume(&s->memory, "link", &s->err));
+    scratch_expect(s, ERROR_IO, "cannot create link");
+}
+
+SCRATCH_TEST(a_lock_lasts_as_long_as_its_arena)
+{
+    arena first = {0};
+    bool busy = true;
+    assert_true(lock_try(&first, "lock", &busy, &s->err) && !busy);
+    assert_true(lock_try(&s->memory, "lock", &busy, &s->err) && busy);
+    arena_free(&first);
+    assert_true(lock_try(&s->memory, "lock", &busy, &s->err) && !busy);
+}
+
+SCRATCH_TEST(discarding_pages_spares_their_neighbours)
+{
+    enum { EDGE = 100, SIZE = 300000 };
+    char *bytes = arena_alloc(&s->memory, SIZE, 1);
+    memset(bytes, 1, SIZE);
+    pages_discard(bytes + EDGE, SIZE - 2 * EDGE);
+    assert_null(memchr(bytes, 0, EDGE));
+    assert_null(memchr(bytes + SIZE - EDGE, 0, EDGE));
 }
 
 SCRATCH_TEST(a_file_closes_with_its_arena)
@@ -203,6 +241,9 @@ int main(void)
         scratch_test(folders_are_made_and_listed_in_order),
         scratch_test(removing_a_folder_spares_what_its_links_point_to),
         scratch_test(files_are_written_and_read_by_offset),
+        scratch_test(a_file_is_resumed_but_not_through_a_link),
+        scratch_test(a_lock_lasts_as_long_as_its_arena),
+        scratch_test(discarding_pages_spares_their_neighbours),
         scratch_test(a_file_closes_with_its_arena),
         scratch_test(what_is_not_a_real_file_is_named),
         scratch_test(a_copy_is_whole_even_onto_itself),

@@ -1,6 +1,8 @@
 /* Where ONNX Runtime is looked for, with empty files in its place. */
 #include "base/checked.h"
 #include "base/text.h"
+#include "os/loader.h"
+#include "os/process.h"
 #include "runtime/runtime.h"
 #include "runtime/search.h"
 #include "scratch.h"
@@ -74,7 +76,7 @@ SCRATCH_TEST(the_current_directory_is_never_searched)
          *value; value++) {
         set_all(*value);
         assert_int_equal(found_here(s, NULL).count, 0);
-        assert_false(search_may_ask_loader());
+        assert_false(loader_is_safe_to_ask());
     }
 }
 
@@ -110,7 +112,7 @@ SCRATCH_TEST(a_wrong_choice_is_the_error)
 
 SCRATCH_TEST(the_program_knows_its_path)
 {
-    assert_string_equal(path_name(search_program(&s->memory)), "test_runtime_search");
+    assert_string_equal(path_name(process_program(&s->memory)), "test_runtime_search");
 }
 
 int main(void)
