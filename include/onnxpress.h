@@ -154,6 +154,10 @@ typedef struct oxp_convert_options {
     int max_length;        /* the most tokens in a row; 0 for the model's limit */
     int overlap;           /* a tokenizer alone gives windows that share this many; or negative */
     const char *tokenizer; /* a folder or hub id; NULL for the one beside the file */
+    /* For oxp_quantize only. Each is an array of exact names that ends with NULL; or NULL. */
+    const char *const *only_nodes;     /* other products, lookups and convolutions stay in float */
+    const char *const *float_nodes;    /* these nodes do */
+    const char *const *float_op_types; /* and all nodes of these operators */
 } oxp_convert_options;
 
 typedef enum oxp_verdict { OXP_NOT_VERIFIED = 0, OXP_VERIFIED = 1, OXP_REJECTED = 2 } oxp_verdict;

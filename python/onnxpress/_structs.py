@@ -76,6 +76,7 @@ class oxp_convert_options(c.Structure):
         *fields(c.c_char_p, "calibration calibration_method"),
         *fields(c.c_int, "text_io no_answer max_length overlap"),
         ("tokenizer", c.c_char_p),
+        *fields(c.POINTER(c.c_char_p), "only_nodes float_nodes float_op_types"),
     )
 
 

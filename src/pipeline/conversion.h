@@ -28,6 +28,7 @@ typedef struct convert_settings {
     const char *op_types, *excluded;                  /* see quantize_plan_parse */
     const char *shapes;                               /* of seeded inputs: "x=2x128" */
     int64_t opset, block_size;
+    const char *const *only_nodes, *const *float_nodes, *const *float_op_types; /* node_choice.h */
     text_columns columns; /* of every file of samples */
     padding_choice padding;
     bool external_data, fp16_io, calibrate, verify;

@@ -6,6 +6,7 @@
 #include "passes/plain_form.h"
 #include "passes/upgrade.h"
 #include "pipeline/calibrate.h"
+#include "pipeline/node_choice.h"
 #include "pipeline/produce.h"
 #include "pipeline/report.h"
 #include "pipeline/samples.h"
@@ -118,6 +119,8 @@ static bool build_plain_graph(conversion *c)
     if (!m)
         return false;
     graph_visit(m->graph, name_modules, NULL);
+    if (!node_choice_check(c))
+        return false;
     c->plan.origin = s->model;
     bool to_integers = c->files[1].precision->format != NULL;
     bool skips = s->padding == PADDING_SKIP;
@@ -128,7 +131,7 @@ static bool build_plain_graph(conversion *c)
     if (m->opset < opset && !(model_infer(m, c->err) && model_upgrade(m, opset, c->err)))
         return false;
     return model_optimize(m, c->err) && (!for_speed || model_make_plain(m, c->err)) &&
-           (!skips || find_mask(c)) && produce_prepare(c, for_speed);
+           (!skips || find_mask(c)) && node_choice_apply(c) && produce_prepare(c, for_speed);
 }
 
 static bool publish(conversion *c, const staging *place)
