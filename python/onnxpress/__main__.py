@@ -3,12 +3,11 @@
 import os
 import signal
 import sys
-from typing import NoReturn
 
 from . import _places
 
 
-def main() -> NoReturn:
+def main() -> None:
     """Replaces this process with the program."""
     _places.point_at_runtime()
     # Python ignores these, and the program would inherit that: `onnxpress run … | head` must end.
@@ -16,7 +15,7 @@ def main() -> NoReturn:
         signal.signal(number, signal.SIG_DFL)
     program = _places.program()
     try:
-        os.execv(program, [program, *sys.argv[1:]])
+        os.execv(program, [str(program), *sys.argv[1:]])
     except OSError as error:
         sys.exit(
             f"onnxpress: cannot start {program}: {error.strerror}\n"
