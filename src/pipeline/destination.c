@@ -5,6 +5,7 @@
 #include "os/digest.h"
 #include "os/path.h"
 #include "page/page.h"
+#include "pipeline/amend.h"
 #include "pipeline/produce.h"
 #include "pipeline/report.h"
 #include "pipeline/text_files.h"
@@ -78,9 +79,13 @@ static bool is_untouched(const destination *d, const char *name, const char *pat
     return listed && text_equal(listed, digest_of_file(c->memory, path, c->err));
 }
 
-/* `from` is NULL for the tokenizer.json that is made here. */
-static bool write_side_file(const conversion *c, const char *name, const char *from, const char *to)
+/* `from` is NULL for a file that is made here. */
+static bool write_side_file(const destination *d, const char *name, const char *from,
+                            const char *to)
 {
+    const conversion *c = d->conversion;
+    if (json_has(d->amended, name))
+        return json_save(json_get(d->amended, name), to);
     if (c->source->adapter && text_equal(name, "config.json"))
         return json_save(c->source->adapter->model_config, to);
     return from ? file_copy(from, to, c->err) : tokenizer_save(c->tokenizer, to, c->err);
@@ -90,7 +95,7 @@ static bool stage_side_file(destination *d, const char *name, const char *from)
 {
     conversion *c = d->conversion;
     const char *staged = staging_path(&d->staging, name, c->err);
-    if (!staged || !write_side_file(c, name, from, staged))
+    if (!staged || !write_side_file(d, name, from, staged))
         return false;
     const char *digest = digest_of_file(c->memory, staged, c->err);
     const char *there = existing(d, name);
@@ -102,14 +107,35 @@ static bool stage_side_file(destination *d, const char *name, const char *from)
     return !failed(c->err);
 }
 
+/* The checkpoint's own file stays as it is, and so does a copy that onnxpress did not make. */
+static bool stage_amended_file(destination *d, const char *name)
+{
+    conversion *c = d->conversion;
+    const char *from = source_find(c->source, name);
+    const char *there = existing(d, name);
+    bool is_copy = from && there && !is_untouched(d, name, there) &&
+                   text_equal(digest_of_file(c->memory, from, c->err),
+                              digest_of_file(c->memory, there, c->err));
+    if (!d->in_source && !is_copy)
+        return stage_side_file(d, name, from);
+    amend_warn_of_kept(c, name);
+    return !failed(c->err);
+}
+
 static bool stage_side_files(destination *d)
 {
     conversion *c = d->conversion;
     d->side_files = json_new_object(c->memory, c->err);
+    d->amended = amend_side_files(c);
+    for (json_member m = json_first(d->amended); m.key; m = json_next(m)) {
+        if (!stage_amended_file(d, m.key))
+            return false;
+    }
     string_list names = d->in_source ? (string_list){0} : c->source->side_files;
     for (size_t i = 0; i < names.count; i++) {
         const char *from = source_find(c->source, names.items[i]);
-        if (from && !stage_side_file(d, names.items[i], from))
+        if (from && !json_has(d->amended, names.items[i]) &&
+            !stage_side_file(d, names.items[i], from))
             return false;
     }
     return !failed(c->err) && (!c->writes_tokenizer || stage_side_file(d, "tokenizer.json", NULL));

@@ -10,6 +10,7 @@ typedef struct destination {
     json earlier;     /* the report that was there, if any */
     bool same_source; /* its graphs came from this very checkpoint */
     bool in_source;   /* the folder is the checkpoint's own */
+    json amended;     /* see amend_side_files */
     json side_files;  /* the digest of each that was staged, by name */
 } destination;
 

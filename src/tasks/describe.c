@@ -34,9 +34,9 @@ static int64_t read_sentence_settings(task_model *m, source *s, int64_t length)
     const char *prompt_name = json_as_string(json_get(general, "default_prompt_name"), NULL);
     if (prompt_name)
         m->prompt = json_as_string(json_get(json_get(general, "prompts"), prompt_name), NULL);
-    json settings = source_json(s, "sentence_bert_config.json");
-    m->lower_case = json_as_bool(json_get(settings, "do_lower_case"), false);
-    return json_as_int(json_get(settings, "max_seq_length"), length);
+    m->lower_case = json_as_bool(json_get(sentence_modules_settings(s), "do_lower_case"), false);
+    int64_t stated = sentence_modules_length(s);
+    return stated > 0 ? stated : length;
 }
 
 bool text_names_squad2(const char *text)

@@ -132,3 +132,44 @@ value *sentence_modules_build(builder *b, value *hidden, value *mask)
     source_side_file(s, "config_sentence_transformers.json");
     return x;
 }
+
+json sentence_modules_settings(source *s)
+{
+    static const char *const names[] = {
+        "sentence_bert_config.json",       "sentence_roberta_config.json",
+        "sentence_distilbert_config.json", "sentence_camembert_config.json",
+        "sentence_albert_config.json",     "sentence_xlm-roberta_config.json",
+    };
+    json settings = {0};
+    for (size_t i = 0; i < COUNT_OF(names) && !json_present(settings); i++)
+        settings = source_json(s, names[i]);
+    return settings;
+}
+
+int64_t sentence_modules_length(source *s)
+{
+    json settings = sentence_modules_present(s) ? sentence_modules_settings(s) : (json){0};
+    const char *key = json_has(settings, "tokenizer_args") ? "tokenizer_args" : "processor_kwargs";
+    json stated = json_get(json_get(settings, key), "model_max_length");
+    return json_as_int(json_present(stated) ? stated : json_get(settings, "max_seq_length"), 0);
+}
+
+void sentence_modules_gather(source *s)
+{
+    json modules = source_json(s, "modules.json");
+    if (!json_present(modules))
+        return;
+    sentence_modules_settings(s);
+    source_side_file(s, "config_sentence_transformers.json");
+    for (size_t i = 1; i < json_count(modules); i++) {
+        json module = json_at(modules, i);
+        const char *folder = json_as_string(json_get(module, "path"), "");
+        if (!folder[0] || text_equal(class_name(json_get(module, "type")), "Normalize"))
+            continue;
+        const char *name = arena_printf(s->memory, "%s/config.json", folder);
+        if (name)
+            source_side_file(s, name);
+        else
+            no_memory(s->err);
+    }
+}

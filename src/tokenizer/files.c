@@ -2,6 +2,7 @@
 
 #include "base/checked.h"
 #include "base/text.h"
+#include "os/file.h"
 #include "os/path.h"
 #include "tokenizer/tokenizer.h"
 
@@ -152,4 +153,32 @@ const char *files_choose(arena *scratch, const char *folder, tokenizer_settings 
     if (failed(err))
         return NULL;
     return c.has_json ? "tokenizer.json" : settings->family->file;
+}
+
+/* Special tokens are listed at the start of a tokenizer.json, before the vocabulary. */
+static bool starts_by_naming(arena *scratch, const char *folder, const char *piece, error *err)
+{
+    enum { START = 64 * 1024 };
+    const char *path = path_join(scratch, folder, "tokenizer.json");
+    const file *opened = path ? file_open(scratch, path, err) : NULL;
+    const char *quoted = arena_printf(scratch, "\"%s\"", piece);
+    char *start = arena_new(scratch, char, START + 1);
+    return opened && quoted && start &&
+           file_read(opened, 0, start, min_size(opened->size, START), err) && strstr(start, quoted);
+}
+
+const char *tokenizer_peek_pad_token(arena *memory, const char *folder)
+{
+    arena scratch = {0};
+    error ignored = {0};
+    tokenizer_settings settings = {0};
+    const char *source = files_choose(&scratch, folder, &settings, &ignored);
+    const char *pad = source ? settings_special(&settings, "pad_token") : NULL;
+    /* A model may have been trained with another family's tokenizer. */
+    if (pad && settings.guessed && text_equal(source, "tokenizer.json") &&
+        !starts_by_naming(&scratch, folder, pad, &ignored))
+        pad = NULL;
+    pad = pad ? arena_strdup(memory, pad) : NULL;
+    arena_free(&scratch);
+    return pad;
 }

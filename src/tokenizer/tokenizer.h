@@ -20,6 +20,10 @@ bool tokenizer_gather(arena *memory, file_finder *find, void *context, string_li
  * and a folder without one ERROR_NOT_FOUND. */
 tokenizer *tokenizer_load(arena *memory, const char *folder, error *err);
 
+/* How a folder's tokenizer spells its padding, found without loading the vocabulary, which takes
+ * far more memory than a quick conversion does. NULL if that does not tell. */
+const char *tokenizer_peek_pad_token(arena *memory, const char *folder);
+
 /* Writes a tokenizer.json for the `tokenizers` package. */
 bool tokenizer_save(const tokenizer *t, const char *path, error *err);
 
