@@ -9,6 +9,7 @@
 
 #include "base/checked.h"
 #include "base/text.h"
+#include "hub/certificates.h"
 #include "hub/url.h"
 #include "os/clock.h"
 
@@ -155,14 +156,7 @@ static bool start(http_client *client, error *err)
     curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_tick);
-    if (client->settings->ca_file) {
-        curl_easy_setopt(curl, CURLOPT_CAINFO, client->settings->ca_file);
-        curl_easy_setopt(curl, CURLOPT_PROXY_CAINFO, client->settings->ca_file);
-    }
-    if (client->settings->ca_folder) {
-        curl_easy_setopt(curl, CURLOPT_CAPATH, client->settings->ca_folder);
-        curl_easy_setopt(curl, CURLOPT_PROXY_CAPATH, client->settings->ca_folder);
-    }
+    certificates_choose(curl, client->settings);
     client->curl = curl;
     return true;
 }
