@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.16)
-project(onnxpress VERSION 0.1.0 LANGUAGES C)
+# The only place for the version: the program, the wheel and the .deb take it from here.
+project(onnxpress VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Turns a trained model into small, fast, verified ONNX files")
 
 option(OXP_TESTS "Build the unit tests (needs cmocka)" OFF)
 option(OXP_WERROR "Treat warnings as errors" OFF)
@@ -34,9 +36,10 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET json-c libcurl libcrypto libutf8proc libpcre2-32 libpcre2-8 zlib
-                  sndfile libmpg123 soxr libjpeg libpng)
-set(dependencies PkgConfig::LIBRARIES Threads::Threads ${CMAKE_DL_LIBS} m)
+set(modules json-c libcurl libcrypto libutf8proc libpcre2-32 libpcre2-8 zlib sndfile libmpg123 soxr
+            libjpeg libpng)
+pkg_check_modules(onnxpress_dependencies REQUIRED IMPORTED_TARGET ${modules})
+set(dependencies PkgConfig::onnxpress_dependencies Threads::Threads ${CMAKE_DL_LIBS} m)
 
 # The program and the library share these objects; unit tests reach inside them.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
@@ -51,7 +54,6 @@ endif()
 
 add_library(library SHARED)
 target_link_libraries(library PRIVATE core)
-target_include_directories(library PUBLIC include)
 set_target_properties(library PROPERTIES OUTPUT_NAME onnxpress)
 
 # The program carries the library's code, but is compiled against the public header alone.
@@ -59,6 +61,14 @@ file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(onnxpress ${cli_sources} $<TARGET_OBJECTS:core>)
 target_include_directories(onnxpress PRIVATE include)
 target_link_libraries(onnxpress PRIVATE ${dependencies})
+
+if(SKBUILD)
+  include(cmake/wheel.cmake)
+elseif(NOT OXP_SANITIZE)
+  include(cmake/static.cmake)
+  include(cmake/install.cmake)
+  include(cmake/deb.cmake)
+endif()
 
 if(OXP_TESTS)
   enable_testing()

@@ -33,7 +33,7 @@ BY_FILE = --dist loadfile --no-loadscope-reorder
 # and then crashes now and again. It still finds leaks without watching that storage.
 sanitize: export ASAN_OPTIONS := intercept_tls_get_addr=0:$(ASAN_OPTIONS)
 
-.PHONY: all demo test test-release sanitize lint format bench clean
+.PHONY: all demo wheel deb test test-release sanitize lint format bench clean
 .NOTPARALLEL:
 
 all:
@@ -45,6 +45,17 @@ demo:
 	$(MAKE) --no-print-directory all
 	build/onnxpress convert $(DEMO_MODEL) -o sst2
 	build/onnxpress run sst2 "a gripping, funny film"
+
+wheel:
+	scripts/setup.sh wheel
+	.venv/bin/python scripts/build_wheel.py dist
+
+deb:
+	scripts/setup.sh deb
+	cmake -S . -B build-deb -DCMAKE_INSTALL_PREFIX=/usr $(CMAKE_FLAGS)
+	$(call BUILD,build-deb)
+	cpack --config build-deb/CPackConfig.cmake -B build-deb
+	mkdir -p dist && mv build-deb/*.deb dist
 
 test:
 	scripts/setup.sh test
@@ -83,7 +94,7 @@ lint:
 	@printf '%s\n' $(filter-out examples/%,$(filter %.c,$(C_FILES))) | xargs -P $(JOBS) -n 1 \
 		$(CLANG_TIDY) --quiet -p build --extra-arg=-fno-caret-diagnostics
 ifdef ONNXRUNTIME_INCLUDE
-	@$(CLANG_TIDY) --quiet examples/*.c -- -std=c11 -isystem "$(ONNXRUNTIME_INCLUDE)"
+	@$(CLANG_TIDY) --quiet examples/*.c -- -std=c11 -Iinclude -isystem "$(ONNXRUNTIME_INCLUDE)"
 else
 	@echo "clang-tidy skips examples/, which needs ONNXRUNTIME_INCLUDE"
 endif
@@ -103,4 +114,4 @@ bench:
 		$(if $(DATA),--data "$(DATA:~/%=$(HOME)/%)") $(BENCH_FLAGS)
 
 clean:
-	rm -rf build build-asan
+	rm -rf build build-asan build-deb dist

@@ -2,7 +2,7 @@
 # Installs what a make target lacks: system packages with apt, Python packages into .venv.
 # Where there is no apt, it says what is missing instead.
 #
-#     scripts/setup.sh runtime|test|sanitize|lint|wheel|release
+#     scripts/setup.sh runtime|test|sanitize|lint|wheel|deb|release
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -66,6 +66,11 @@ need_to_test() {
     need SIMDe libsimde-dev has_header simde/simde-arch.h
 }
 
+need_to_make_deb() {
+    need dpkg-shlibdeps dpkg-dev has dpkg-shlibdeps
+    need file file has file
+}
+
 # The first of a|b that apt can install.
 choose() {
     for name in $(echo "$1" | tr '|' ' '); do
@@ -123,12 +128,18 @@ sanitize)
     requirements=test
     ;;
 wheel) need_to_build ;;
+deb)
+    need_to_build
+    need_to_make_deb
+    install_system_packages
+    exit
+    ;;
 release)
     need_to_test
     need 'a C++ compiler' g++ has c++
     need git git has git
     need "OpenSSL's program" openssl has openssl
-    need "Debian's packaging tools" 'dpkg-dev file' has dpkg-shlibdeps
+    need_to_make_deb
     ;;
 lint)
     need_to_test
@@ -136,7 +147,7 @@ lint)
     need_llvm_tool clang-tidy
     ;;
 *)
-    echo "usage: $0 runtime|test|sanitize|lint|wheel|release" >&2
+    echo "usage: $0 runtime|test|sanitize|lint|wheel|deb|release" >&2
     exit 2
     ;;
 esac
