@@ -32,6 +32,12 @@ def test_fp32_matches_transformers_at_every_position(converted, name):
     assert_matches_transformers(converted(name) / FP32, name)
 
 
+@pytest.mark.parametrize("file", [FP32, INT8])
+def test_a_norm_without_a_bias_gets_one_since_runtime_1_16_would_crash(converted, file):
+    nodes = onnx.load(converted("modernbert-text-classification") / file).graph.node
+    assert {len(node.input) for node in nodes if node.op_type == "LayerNormalization"} == {3}
+
+
 @pytest.mark.parametrize("name", tiny.CASES)
 def test_skipping_padding_leaves_real_positions_alone(converted, name):
     path = converted(name, "--padding", "skip") / FP32

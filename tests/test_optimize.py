@@ -444,8 +444,10 @@ def test_layer_norm(optimize, changes, left):
     for old, new in changes.items():
         text = text.replace(old, new)
     weights = {"gain": normal(8), "bias": normal(8, seed=1), "column": normal(8, 1)}
-    found = operators(optimize(text, four=F(4), positive=normal(8) ** 2, **weights, **NUMBERS))
-    assert found == left if left else "LayerNormalization" not in found
+    graph = optimize(text, four=F(4), positive=normal(8) ** 2, **weights, **NUMBERS)
+    assert operators(graph) == left if left else "LayerNormalization" not in operators(graph)
+    # ONNX Runtime 1.16 can crash on a norm without a bias.
+    assert all(len(node.input) == 3 for node in graph.node if node.op_type == "LayerNormalization")
 
 
 def test_layer_norm_needs_its_opset(optimize):

@@ -64,6 +64,27 @@ value *op_reduce(builder *b, const char *op, value *x, int64_t axis)
     return build_op(b, op, VALUES(x), ATTRIBUTES(INTS_ATTRIBUTE("axes", INTS(axis))));
 }
 
+static value *zeros_like(builder *b, const tensor *like)
+{
+    void *items = arena_alloc(b->model->memory, tensor_count(like), dtype_size(like->type));
+    return build_constant(
+        b, "zeros",
+        items ? tensor_from_bytes(b->model->memory, like->type, like->size, items, b->err)
+              : no_memory(b->err));
+}
+
+value *op_layer_norm(builder *b, value *x, value *gain, value *bias, float epsilon)
+{
+    /* ONNX Runtime 1.16 crashes while it loads a norm that has several readers and no bias. */
+    if (!bias && gain->constant)
+        bias = zeros_like(b, gain->constant);
+    if (!bias) /* the builder has failed */
+        return gain;
+    return build_op(
+        b, "LayerNormalization", VALUES(x, gain, bias),
+        ATTRIBUTES(INT_ATTRIBUTE("axis", -gain->shape.rank), FLOAT_ATTRIBUTE("epsilon", epsilon)));
+}
+
 value *op_reshape(builder *b, value *x, int_list dims)
 {
     return op_binary(b, "Reshape", x, build_ints(b, dims));

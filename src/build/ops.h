@@ -22,6 +22,9 @@ value *op_cumsum(builder *b, value *x, int64_t axis);
 /* `op` is "ReduceMax", say. The axis stays, with a size of 1. */
 value *op_reduce(builder *b, const char *op, value *x, int64_t axis);
 
+/* Over the last axes, as many as the constant `gain` has. From opset 17. `bias` may be NULL. */
+value *op_layer_norm(builder *b, value *x, value *gain, value *bias, float epsilon);
+
 value *op_reshape(builder *b, value *x, int_list dims); /* 0 copies a dimension; -1 is the rest */
 value *op_transpose(builder *b, value *x, int_list order);
 value *op_unsqueeze(builder *b, value *x, int_list axes);

@@ -37,8 +37,7 @@ value *nn_layer_norm_maybe_bias(builder *b, scope parent, const char *name, valu
     value *offset = bias ? weight(b, module, "bias", EXTENT(nn_width(x))) : NULL;
     if (b->model->opset < 17)
         return spelled_out_norm(b, x, gain, offset, epsilon);
-    return build_op(b, "LayerNormalization", bias ? VALUES(x, gain, offset) : VALUES(x, gain),
-                    ATTRIBUTES(INT_ATTRIBUTE("axis", -1), FLOAT_ATTRIBUTE("epsilon", epsilon)));
+    return op_layer_norm(b, x, gain, offset, epsilon);
 }
 
 value *nn_layer_norm(builder *b, scope parent, const char *name, value *x, float epsilon)

@@ -1,5 +1,6 @@
 /* Finds (x - mean) / sqrt(mean((x - mean)^2) + epsilon) over the last axes, with the gain and the
  * bias that follow, and makes it one LayerNormalization. */
+#include "build/ops.h"
 #include "ops/evaluate.h"
 #include "passes/simplify.h"
 
@@ -125,10 +126,6 @@ bool fuse_layer_norm(builder *b, node *n)
     gain = gain ? gain : ones(b, size);
     if (!gain)
         return false;
-    value *inputs[] = {norm.x, gain, bias};
-    value *result = build_op(b, "LayerNormalization", (value_list){inputs, bias ? 3 : 2},
-                             ATTRIBUTES(INT_ATTRIBUTE("axis", -norm.axes),
-                                        FLOAT_ATTRIBUTE("epsilon", (float)norm.epsilon)));
-    pass_replace(b, last->outputs[0], result);
+    pass_replace(b, last->outputs[0], op_layer_norm(b, norm.x, gain, bias, (float)norm.epsilon));
     return true;
 }
