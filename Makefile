@@ -8,6 +8,8 @@ SANITIZED_CASES ?= 2
 DATA =
 BENCH_PYTHON ?=
 BENCH_FLAGS ?=
+# For `test-ecosystem`: a Python that already has requirements/ecosystem.txt.
+ECOSYSTEM_PYTHON ?=
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 # Looked up when used, since scripts/setup.sh may have installed them a moment before.
@@ -33,7 +35,7 @@ BY_FILE = --dist loadfile --no-loadscope-reorder
 # and then crashes now and again. It still finds leaks without watching that storage.
 sanitize: export ASAN_OPTIONS := intercept_tls_get_addr=0:$(ASAN_OPTIONS)
 
-.PHONY: all demo wheel deb test test-release sanitize lint format bench clean
+.PHONY: all demo wheel deb test test-release test-ecosystem sanitize lint format bench clean
 .NOTPARALLEL:
 
 all:
@@ -69,6 +71,13 @@ test-release:
 	cmake -S . -B build $(CMAKE_FLAGS)
 	$(call BUILD,build)
 	ONNXPRESS=build/onnxpress .venv/bin/python -m pytest -q tests/release $(PYTEST_FLAGS)
+
+test-ecosystem:
+	scripts/setup.sh runtime
+	$(MAKE) --no-print-directory all
+	$(if $(ECOSYSTEM_PYTHON),,bench/setup.sh build-peers ecosystem)
+	ONNXPRESS=build/onnxpress $(or $(ECOSYSTEM_PYTHON),build-peers/bin/python) \
+		-m pytest -q tests/ecosystem $(PYTEST_FLAGS)
 
 # With Clang, so that the suite meets a second compiler and can compare the two programs' files.
 sanitize:

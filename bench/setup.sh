@@ -1,17 +1,22 @@
 #!/bin/sh
-# Installs the peers into an environment of their own, unless it already has them.
+# Installs the peers into an environment of their own, unless it already has them: those of the
+# benchmarks, or those of tests/ecosystem/. One folder can hold both.
 #
-#     bench/setup.sh FOLDER
+#     bench/setup.sh FOLDER [peers|ecosystem]
 set -eu
-[ $# = 1 ] || { echo "usage: $0 FOLDER" >&2; exit 2; }
+[ $# = 1 ] || [ $# = 2 ] || { echo "usage: $0 FOLDER [peers|ecosystem]" >&2; exit 2; }
 case $1 in
 /*) prefix=$1 ;;
 *) prefix=$PWD/$1 ;;
 esac
-requirements=$(dirname "$0")/../requirements/peers.txt
-stamp=$prefix/peers.installed
+name=${2:-peers}
+lists=$(dirname "$0")/../requirements
+requirements=$lists/$name.txt
+stamp=$prefix/$name.installed
 
-if cmp -s "$requirements" "$stamp"; then
+wanted() { sort -u "$lists/peers.txt" "$requirements"; }
+
+if wanted | cmp -s - "$stamp"; then
     exit 0
 fi
 
@@ -27,7 +32,9 @@ fi
 
 install() { "$prefix/bin/python" -m pip install --quiet -r "$requirements" "$@"; }
 
-echo "Installing requirements/peers.txt into $1"
+echo "Installing requirements/$name.txt into $1"
 install
-install openvino nncf || echo "OpenVINO and NNCF did not install, and will be left out." >&2
-cp "$requirements" "$stamp"
+if [ "$name" = peers ]; then
+    install openvino nncf || echo "OpenVINO and NNCF did not install, and will be left out." >&2
+fi
+wanted >"$stamp"
