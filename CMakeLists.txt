@@ -39,7 +39,11 @@ find_package(PkgConfig REQUIRED)
 set(modules json-c libcurl libcrypto libutf8proc libpcre2-32 libpcre2-8 zlib sndfile libmpg123 soxr
             libjpeg libpng)
 pkg_check_modules(onnxpress_dependencies REQUIRED IMPORTED_TARGET ${modules})
-set(dependencies PkgConfig::onnxpress_dependencies Threads::Threads ${CMAKE_DL_LIBS} m)
+set(system_libraries ${CMAKE_DL_LIBS} m)
+if(APPLE)
+  list(APPEND system_libraries iconv)
+endif()
+set(dependencies PkgConfig::onnxpress_dependencies Threads::Threads ${system_libraries})
 
 # The program and the library share these objects; unit tests reach inside them.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)

@@ -33,7 +33,8 @@ endforeach()
 # users of the shared one install the headers of every dependency.
 
 file(RELATIVE_PATH libdir_to_includedir ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-list(TRANSFORM CMAKE_DL_LIBS PREPEND -l OUTPUT_VARIABLE dl_flag)
+list(TRANSFORM system_libraries PREPEND -l OUTPUT_VARIABLE system_flags)
+list(JOIN system_flags " " system_flags)
 foreach(name onnxpress.pc onnxpress-static.pc)
   configure_file(cmake/${name}.in ${generated}/${name} @ONLY)
   install(FILES ${generated}/${name} DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

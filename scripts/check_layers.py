@@ -79,7 +79,9 @@ def violations(source: Path) -> Iterator[str]:
             continue
         for number, line in enumerate(file.read_text(encoding="utf-8").split("\n"), 1):
             match = INCLUDE.match(line)
-            if match and (why := objection(folder, match[1], included_folder(source, file, match[1]))):
+            if match and (
+                why := objection(folder, match[1], included_folder(source, file, match[1]))
+            ):
                 yield f"{shown}:{number}: includes {match[1]}, but {why}"
             if folder not in ("os", "cli") and (call := SYSTEM_CALL.search(line)):
                 yield f"{shown}:{number}: calls {call[1]}, but system calls belong in os/"

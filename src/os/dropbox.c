@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h> /* where macOS declares mkdtemp */
 
 #include "os/path.h"
 
