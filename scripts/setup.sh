@@ -140,6 +140,11 @@ release)
     need git git has git
     need "OpenSSL's program" openssl has openssl
     need_to_make_deb
+    if [ "$(uname -m)" = x86_64 ] && has apt-get >/dev/null; then
+        need 'a cross compiler' 'gcc-aarch64-linux-gnu libc6-dev-arm64-cross' \
+            links aarch64-linux-gnu-gcc
+        need qemu-user qemu-user has qemu-aarch64
+    fi
     ;;
 lint)
     need_to_test
