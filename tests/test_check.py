@@ -202,12 +202,19 @@ def test_constants_of_every_kind(onnxpress, tmp_path):
     assert found["string"] >= 3
 
 
+def all_nodes(graph):
+    for node in graph.node:
+        yield node
+        for attribute in node.attribute:
+            yield from all_nodes(attribute.g)
+
+
 @pytest.mark.parametrize(("opset", "oldest"), [("17", "1.16"), ("20", "1.17"), ("21", "1.18")])
 def test_inspect_agrees_with_the_onnx_package(onnxpress, converted, opset, oldest):
     folder = converted("bert-question-answering", "-p", "int4", "--external-data", "--opset", opset)
     path = folder / "onnx/model_int4.onnx"
     model, found = onnx.load(path), json.loads(onnxpress("inspect", path, "--json").stdout)
-    operators = (f"{node.domain}.{node.op_type}".lstrip(".") for node in model.graph.node)
+    operators = (f"{node.domain}.{node.op_type}".lstrip(".") for node in all_nodes(model.graph))
     assert found["operators"] == collections.Counter(operators)
     sizes = collections.Counter()
     for array in graphs.constants(model).values():

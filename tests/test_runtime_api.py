@@ -86,7 +86,8 @@ def opener(tmp_path_factory):
     """A program that opens ONNX Runtime and prints the error."""
     folder = tmp_path_factory.mktemp("opener")
     (folder / "main.c").write_text(OPENER)
-    parts = [*SOURCES.glob("base/*.c"), SOURCES / "os/path.c"]
+    parts = [*SOURCES.glob("base/*.c")]
+    parts += [SOURCES / f"os/{name}.c" for name in ("loader", "path", "process")]
     parts += [SOURCES / "runtime/runtime.c", SOURCES / "runtime/search.c"]
     compile_c(folder / "main.c", *parts, "-ldl", "-o", folder / "opener")
     return folder / "opener"
