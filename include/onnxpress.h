@@ -181,8 +181,8 @@ typedef struct oxp_file {
 
 typedef struct oxp_summary {
     const char *folder;
-    const char *model_type;
-    const char *task;
+    const char *model_type; /* "torch.export" for a .pt2 archive */
+    const char *task;       /* may then be NULL */
     uint64_t parameters;
     size_t file_count;         /* those that this conversion put in the folder */
     size_t samples;            /* 0 if nothing was verified */

@@ -101,12 +101,12 @@ static void fill_report(oxp_report *r, const conversion *c)
 {
     handle *h = &r->handle;
     const task *purpose = c->source ? c->checkpoint.task : c->workload.model.task;
-    bool compared = c->settings.verify && (c->source || c->files[1].was_run);
+    bool compared = c->settings.verify && (c->model_type || c->files[1].was_run);
     r->summary = (oxp_summary){
         .folder = handle_keep(h, c->folder),
-        .model_type = c->source ? c->checkpoint.family->model_type : NULL,
+        .model_type = c->model_type,
         .task = purpose ? purpose->name : NULL,
-        .parameters = c->checkpoint.parameters,
+        .parameters = c->parameters,
         .samples = compared ? c->workload.count : 0,
         .sample_origin = compared ? handle_keep(h, c->workload.origin) : NULL,
         .agreement_is_cosine = purpose == &task_feature_extraction,

@@ -17,7 +17,8 @@ static bool open_on_hub(source *s, const char *name, const progress *listener)
 {
     if (path_is_file(name))
         return fail(s->err, ERROR_INPUT,
-                    "%s is a file, not a checkpoint\nGive the folder that holds config.json.",
+                    "%s is a file, not a checkpoint\nGive the folder that holds config.json, or a "
+                    ".pt2 archive.",
                     name);
     if (is_spelled_as_path(name))
         return fail(s->err, ERROR_NOT_FOUND, "there is no folder %s", name);

@@ -64,7 +64,7 @@ static int run(const arguments *args)
 const command command_convert = {
     .name = "convert",
     .operands = "MODEL [DIR]",
-    .summary = "Export, quantise and verify a checkpoint's folder or a hub id",
+    .summary = "Export, quantise and verify a checkpoint, a hub id or a .pt2 archive",
     .options = options,
     .shared_options = {export_options, precision_options, text_io_options, calibration_options,
                        verification_options, column_options},

@@ -55,6 +55,8 @@ static bool means_a_file(const char *name)
 {
     struct stat facts;
     const char *dot = strrchr(name, '.');
+    if (dot && strcmp(dot, ".pt2") == 0)
+        return false;
     return stat(name, &facts) == 0 ? !S_ISDIR(facts.st_mode) : dot && strcmp(dot, ".onnx") == 0;
 }
 

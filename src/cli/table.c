@@ -76,8 +76,9 @@ void print_model(const oxp_report *report)
 {
     const oxp_summary *s = oxp_report_summary(report);
     bool millions = s->parameters >= 1000000;
-    printf("%s · %s · %.1f %s parameters\n\n", s->model_type, s->task,
-           (double)s->parameters / (millions ? 1e6 : 1e3), millions ? "M" : "k");
+    printf("%s%s%s · %.1f %s parameters\n\n", s->model_type, s->task ? " · " : "",
+           s->task ? s->task : "", (double)s->parameters / (millions ? 1e6 : 1e3),
+           millions ? "M" : "k");
 }
 
 void print_files(const oxp_report *report)

@@ -77,7 +77,9 @@ static void refuse(json config, const char *model_type, const char *label, error
                   label, buffer_text(&known));
     else
         error_set(err, ERROR_UNSUPPORTED,
-                  "%s is a \"%s\" model, an architecture that is not supported\n%sSupported: %s.",
+                  "%s is a \"%s\" model, an architecture that is not supported\n%sSupported: %s. "
+                  "For any other, save it with torch.export and convert the .pt2 file, or call "
+                  "onnxpress.export(model, inputs, out) in Python.",
                   label, model_type,
                   json_has(config, "auto_map")
                       ? "It brings its own code (auto_map), which is never run. "

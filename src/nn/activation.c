@@ -32,7 +32,7 @@ value *nn_silu(builder *b, value *x)
     return op_mul(b, x, op_unary(b, "Sigmoid", x));
 }
 
-static value *mish(builder *b, value *x)
+value *nn_mish(builder *b, value *x)
 {
     return op_mul(b, x, nn_tanh(b, op_unary(b, "Softplus", x)));
 }
@@ -61,7 +61,7 @@ static const struct {
     {"relu", nn_relu},
     {"silu", nn_silu},
     {"swish", nn_silu},
-    {"mish", mish},
+    {"mish", nn_mish},
     {"tanh", nn_tanh},
 };
 

@@ -6,7 +6,7 @@
 
 typedef value *activation(builder *b, value *x);
 
-activation nn_gelu, nn_gelu_tanh, nn_relu, nn_silu, nn_tanh;
+activation nn_gelu, nn_gelu_tanh, nn_mish, nn_relu, nn_silu, nn_tanh;
 
 /* The one that a config names, or `fallback` if it names none. Never NULL: a name that is not
  * implemented is an error in the config's document. */

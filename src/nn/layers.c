@@ -19,14 +19,27 @@ value *nn_linear(builder *b, scope parent, const char *name, value *x, int64_t w
     return nn_linear_maybe_bias(b, parent, name, x, width, true);
 }
 
+static value *mean_of_last(builder *b, value *x, int axes)
+{
+    for (int axis = -1; axis >= -axes; axis--)
+        x = op_reduce(b, "ReduceMean", x, axis);
+    return x;
+}
+
 /* In the form that ONNX Runtime fuses back into one kernel. */
 static value *spelled_out_norm(builder *b, value *x, value *gain, value *bias, float epsilon)
 {
-    value *centred = op_sub(b, x, op_reduce(b, "ReduceMean", x, -1));
-    value *variance = op_reduce(b, "ReduceMean", op_with_float(b, "Pow", centred, 2), -1);
+    int axes = gain->shape.rank;
+    value *centred = op_sub(b, x, mean_of_last(b, x, axes));
+    value *variance = mean_of_last(b, op_with_float(b, "Pow", centred, 2), axes);
     value *spread = op_unary(b, "Sqrt", op_with_float(b, "Add", variance, epsilon));
     value *scaled = op_mul(b, op_div(b, centred, spread), gain);
     return bias ? op_add(b, scaled, bias) : scaled;
+}
+
+value *nn_standardize(builder *b, value *x, value *gain, value *bias, float epsilon)
+{
+    return (b->model->opset < 17 ? spelled_out_norm : op_layer_norm)(b, x, gain, bias, epsilon);
 }
 
 value *nn_layer_norm_maybe_bias(builder *b, scope parent, const char *name, value *x, float epsilon,
@@ -35,9 +48,7 @@ value *nn_layer_norm_maybe_bias(builder *b, scope parent, const char *name, valu
     scope module = scope_in(b, parent, "%s", name);
     value *gain = weight(b, module, "weight", EXTENT(nn_width(x)));
     value *offset = bias ? weight(b, module, "bias", EXTENT(nn_width(x))) : NULL;
-    if (b->model->opset < 17)
-        return spelled_out_norm(b, x, gain, offset, epsilon);
-    return op_layer_norm(b, x, gain, offset, epsilon);
+    return nn_standardize(b, x, gain, offset, epsilon);
 }
 
 value *nn_layer_norm(builder *b, scope parent, const char *name, value *x, float epsilon)

@@ -14,6 +14,9 @@ value *nn_layer_norm_maybe_bias(builder *b, scope parent, const char *name, valu
 value *nn_embedding(builder *b, scope parent, const char *name, value *ids, int64_t rows,
                     int64_t width);
 
+/* A layer norm with these weights, in any opset: see op_layer_norm. */
+value *nn_standardize(builder *b, value *x, value *gain, value *bias, float epsilon);
+
 /* A convolution along the sequence of [batch, sequence, width] that keeps the shape. */
 value *nn_sequence_conv(builder *b, scope parent, const char *name, value *x, int64_t kernel,
                         int64_t groups);

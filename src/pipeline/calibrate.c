@@ -116,7 +116,7 @@ static void remove_tapped(conversion *c, const char *path)
 static bool record(conversion *c, const staging *place, model *m, recording_wishes wishes)
 {
     recording r;
-    if (!recording_start(&r, m, c->source ? &c->signature : NULL, wishes, c->err) ||
+    if (!recording_start(&r, m, c->model_type ? &c->signature : NULL, wishes, c->err) ||
         r.taps.count == 0)
         return false;
     const char *path = write_tapped(c, place, r.tapped);

@@ -33,6 +33,13 @@ static void set_demands(const convert_settings *s, graph_file *f)
     f->max_error = s->max_error < 0 ? defaults->max_error : s->max_error;
 }
 
+/* Shapes are for whichever samples are seeded, and a mistake only if none are. */
+const char *conversion_shapes(const conversion *c, const char *data)
+{
+    const convert_settings *s = &c->settings;
+    return data && !(s->data && s->calibration) ? NULL : s->shapes;
+}
+
 bool conversion_parse_plan(conversion *c)
 {
     const convert_settings *s = &c->settings;

@@ -1,7 +1,9 @@
-/* One conversion from start to end. convert.c starts from a checkpoint and rewrite.c from an ONNX
- * file; both hand a plain graph to produce.c. Each other file of this folder does one step. */
+/* One conversion from start to end. convert.c starts from a checkpoint or, through program.c, from
+ * a .pt2 archive, and rewrite.c from an ONNX file; all hand a plain graph to produce.c. Each other
+ * file of this folder does one step. */
 #pragma once
 
+#include "aten/aten.h"
 #include "checkpoint/card.h"
 #include "measure/trial.h"
 #include "onnx/onnx.h"
@@ -105,10 +107,15 @@ typedef struct conversion {
     model *plain;          /* the fp32 graph that every file starts from */
     bool skips_by_default; /* whether precisions that like to skip padding do */
 
+    /* Only where the graph is built here, and not read from an ONNX file. */
+    const char *model_type, *fingerprint;
+    uint64_t parameters;
+
+    aten_program program; /* only for an archive */
+
     /* Only for a checkpoint. */
     source *source;
     exported checkpoint;
-    const char *fingerprint;
     card_facts card;
     const tokenizer *tokenizer; /* NULL if there is none that can be run, or it is not needed */
     bool writes_tokenizer;      /* the source has no tokenizer.json, so one is made */
@@ -131,6 +138,9 @@ bool convert(conversion *c, arena *memory, const convert_settings *settings, err
 /* Likewise for the ONNX file `settings->model`, in one precision. The settings' `folder` is the
  * output's path, and their `opset` may be 0 to keep the file's. fp32 only optimises it. */
 bool rewrite_file(conversion *c, arena *memory, const convert_settings *settings, error *err);
+
+/* The user's shapes, for opening the samples that `data` names. */
+const char *conversion_shapes(const conversion *c, const char *data);
 
 /* Sets `plan` from the settings. */
 bool conversion_parse_plan(conversion *c);

@@ -10,6 +10,7 @@
 #include "pipeline/destination.h"
 #include "pipeline/load.h"
 #include "pipeline/produce.h"
+#include "pipeline/program.h"
 #include "pipeline/report.h"
 #include "pipeline/text_files.h"
 #include "pipeline/verify.h"
@@ -120,6 +121,8 @@ static bool build_plain_graph(conversion *c)
     checkpoint->model->producer_version = OXP_VERSION_TEXT;
     /* Taken before the tokenizer's files are known, since they do not change the graphs. */
     c->fingerprint = checkpoint_fingerprint(&checkpoint->weights, checkpoint->task->name);
+    c->model_type = checkpoint->family->model_type;
+    c->parameters = checkpoint->parameters;
     c->card = card_read(c->source);
     c->plain = checkpoint->model;
     c->skips_by_default = !checkpoint->bare && !signature_fixes_all(&c->signature, c->plain);
@@ -196,17 +199,24 @@ static bool report_plan(conversion *c, text_job *texts)
     return !failed(c->err);
 }
 
+static bool prepare_checkpoint(conversion *c, text_job *texts)
+{
+    return open_checkpoint(c, texts) && build_plain_graph(c) && prepare_tokenizer(c) &&
+           (!c->settings.text_io || describe_texts(c, texts));
+}
+
 bool convert(conversion *c, arena *memory, const convert_settings *settings, error *err)
 {
     *c = (conversion){.memory = memory, .err = err, .settings = *settings};
     text_job texts = {0};
-    if (!plan_files(c) || !open_checkpoint(c, &texts) || !build_plain_graph(c) ||
-        !prepare_tokenizer(c) || (settings->text_io && !describe_texts(c, &texts)))
+    bool is_archive = aten_is_archive(settings->model);
+    if (!plan_files(c) || !(is_archive ? program_prepare(c) : prepare_checkpoint(c, &texts)))
         return false;
     if (settings->dry_run)
         return report_plan(c, &texts);
-    if (c->engine && !(open_samples(c, settings->data, &c->workload, err) &&
-                       calibration_choose_samples(c, open_samples)))
+    sample_opener *open = is_archive ? program_open_samples : open_samples;
+    if (c->engine &&
+        !(open(c, settings->data, &c->workload, err) && calibration_choose_samples(c, open)))
         return false;
     destination d;
     bool ok = destination_open(&d, c) && produce_files(c, &d.staging) &&

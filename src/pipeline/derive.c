@@ -7,7 +7,7 @@
 /* float16 is for GPUs, and `optimize` only cleans up. */
 static bool suits_a_cpu(const conversion *c, const graph_file *f)
 {
-    return f->precision->format || (c->source && !f->precision->is_half);
+    return f->precision->format || (c->model_type && !f->precision->is_half);
 }
 
 model *derive_model(conversion *c, const graph_file *f, const quantize_plan *plan,
@@ -19,7 +19,7 @@ model *derive_model(conversion *c, const graph_file *f, const quantize_plan *pla
                                      pass_run(&pass_gather_heads, m, c->err))) &&
               precision_apply(f->precision, m, plan, outcome, c->err) &&
               (!suits_a_cpu(c, f) || pass_run(&pass_part_norms, m, c->err)) &&
-              (!c->source || signature_finish(&c->signature, m, c->err)) &&
+              (!c->model_type || signature_finish(&c->signature, m, c->err)) &&
               precision_keep_kernels(f->precision, m, c->err);
     return ok ? m : NULL;
 }

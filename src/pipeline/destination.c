@@ -126,6 +126,8 @@ static bool stage_side_files(destination *d)
 {
     conversion *c = d->conversion;
     d->side_files = json_new_object(c->memory, c->err);
+    if (!c->source)
+        return !failed(c->err);
     d->amended = amend_side_files(c);
     for (json_member m = json_first(d->amended); m.key; m = json_next(m)) {
         if (!stage_amended_file(d, m.key))
@@ -143,7 +145,8 @@ static bool stage_side_files(destination *d)
 
 bool destination_open(destination *d, conversion *c)
 {
-    *d = (destination){.conversion = c, .in_source = path_same(c->folder, c->source->home)};
+    *d = (destination){.conversion = c,
+                       .in_source = c->source && path_same(c->folder, c->source->home)};
     if (d->in_source && (c->source->adapter || c->source->encoder))
         return fail(
             c->err, ERROR_INPUT,

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/list.h"
+#include "base/text.h"
 #include "os/clock.h"
 #include "passes/pass.h"
 #include "pipeline/calibrate.h"
@@ -38,6 +39,22 @@ static bool check_exclusions(conversion *c)
                         search.glob.items[0], search.example ? search.example : "a node's");
     }
     return true;
+}
+
+/* Nothing says that such a graph ignores padding, so skipping it rests on verification. */
+bool produce_find_mask(conversion *c)
+{
+    const graph *g = c->plain->graph;
+    for (size_t i = 0; i < g->inputs.count; i++) {
+        value *v = g->inputs.items[i];
+        if (text_equal(signature_original_name(c->plain, v->name), "attention_mask") &&
+            v->shape.rank == 2)
+            c->plain->facts = (model_facts){.mask = v, .reads_first_token = true};
+    }
+    return c->plain->facts.mask ||
+           fail(c->err, ERROR_USAGE,
+                "padding cannot be skipped: %s has no input attention_mask of rank 2",
+                c->settings.model);
 }
 
 bool produce_prepare(conversion *c, bool for_speed)

@@ -4,6 +4,9 @@
 #include "os/staging.h"
 #include "pipeline/conversion.h"
 
+/* For `--padding skip` on a graph that no family built. */
+bool produce_find_mask(conversion *c);
+
 /* Checks the user's globs, and perhaps runs the speed passes that every file shares. */
 bool produce_prepare(conversion *c, bool for_speed);
 

@@ -172,19 +172,19 @@ static void put_origin(json report, const conversion *c)
     json_put_string(generator, "version", OXP_VERSION_TEXT);
     json origin = json_put_object(report, "source");
     json_put_string(origin, "name", c->source ? c->source->label : c->settings.model);
-    if (!c->source)
+    if (!c->model_type)
         return;
-    json_put_string(origin, "revision", c->source->revision);
-    json_put_string(origin, "commit", c->source->commit);
+    json_put_string(origin, "revision", c->source ? c->source->revision : NULL);
+    json_put_string(origin, "commit", c->source ? c->source->commit : NULL);
     json_put_string(origin, "fingerprint", c->fingerprint);
     json_put_string(origin, "license", c->card.license);
     json_put_string(origin, "license_name", c->card.license_name);
     json_put_string(origin, "license_link", c->card.license_link);
     json_put_string(origin, "base_model", c->card.base_model);
     json described = json_put_object(report, "model");
-    json_put_string(described, "type", c->checkpoint.family->model_type);
-    json_put_string(described, "task", c->checkpoint.task->name);
-    json_put_int(described, "parameters", (int64_t)c->checkpoint.parameters);
+    json_put_string(described, "type", c->model_type);
+    json_put_string(described, "task", c->source ? c->checkpoint.task->name : NULL);
+    json_put_int(described, "parameters", (int64_t)c->parameters);
 }
 
 static void put_options(json report, const conversion *c)
@@ -237,7 +237,7 @@ json report_build(const conversion *c, json_list earlier, json side_files)
         if (c->files[i].published)
             put_file(files, c, &c->files[i]);
     }
-    if (c->source)
+    if (c->model_type)
         json_put(report, "side_files", side_files);
     json_put_bool(report, "compared_with_original_model", false);
     json notes = json_put_array(report, "notes");

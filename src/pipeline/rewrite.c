@@ -75,10 +75,8 @@ static bool is_certain(graph *g, void *context)
 static bool open_samples(conversion *c, const char *data, workload *w, error *err)
 {
     const convert_settings *s = &c->settings;
-    /* Shapes are for whichever samples are seeded, and a mistake only if none are. */
-    const char *shapes = data && !(s->data && s->calibration) ? NULL : s->shapes;
-    return workload_open(c->memory, s->model, c->plain, data, &s->columns, shapes, &s->listener, w,
-                         err);
+    return workload_open(c->memory, s->model, c->plain, data, &s->columns,
+                         conversion_shapes(c, data), &s->listener, w, err);
 }
 
 static bool choose_samples(conversion *c)
@@ -94,22 +92,6 @@ static bool choose_samples(conversion *c)
     else if (failed(&problem))
         *c->err = problem;
     return !failed(c->err) && calibration_choose_samples(c, open_samples);
-}
-
-/* Nothing says that such a graph ignores padding, so skipping it rests on verification. */
-static bool find_mask(conversion *c)
-{
-    const graph *g = c->plain->graph;
-    for (size_t i = 0; i < g->inputs.count; i++) {
-        value *v = g->inputs.items[i];
-        if (text_equal(signature_original_name(c->plain, v->name), "attention_mask") &&
-            v->shape.rank == 2)
-            c->plain->facts = (model_facts){.mask = v, .reads_first_token = true};
-    }
-    return c->plain->facts.mask ||
-           fail(c->err, ERROR_USAGE,
-                "padding cannot be skipped: %s has no input attention_mask of rank 2",
-                c->settings.model);
 }
 
 static bool build_plain_graph(conversion *c)
@@ -131,7 +113,8 @@ static bool build_plain_graph(conversion *c)
     if (m->opset < opset && !(model_infer(m, c->err) && model_upgrade(m, opset, c->err)))
         return false;
     return model_optimize(m, c->err) && (!for_speed || model_make_plain(m, c->err)) &&
-           (!skips || find_mask(c)) && node_choice_apply(c) && produce_prepare(c, for_speed);
+           (!skips || produce_find_mask(c)) && node_choice_apply(c) &&
+           produce_prepare(c, for_speed);
 }
 
 static bool publish(conversion *c, const staging *place)

@@ -153,9 +153,10 @@ static bool open_seeds(arena *memory, const char *path, const model *m, const ch
     return ok;
 }
 
-bool workload_open_near(arena *memory, const char *path, const char *other, const model *m,
-                        const char *data, const text_columns *columns, const char *shapes,
-                        const progress *listener, workload *w, error *err)
+/* False without an error if only seeded inputs are left. */
+static bool open_unless_seeded(arena *memory, const char *path, const char *other, const model *m,
+                               const char *data, const text_columns *columns, const char *shapes,
+                               const progress *listener, workload *w, error *err)
 {
     if (data && shapes)
         return fail(err, ERROR_USAGE, "shapes are for synthetic inputs, but %s gives real ones",
@@ -183,7 +184,25 @@ bool workload_open_near(arena *memory, const char *path, const char *other, cons
         progress_say(listener, PROGRESS_WARNING,
                      "the %s beside the file is not used, so the inputs are synthetic: %s",
                      kind == MODALITY_TEXT ? "tokenizer" : "preprocessor", problem.message);
-    return open_seeds(memory, path, m, shapes, w, err);
+    return false;
+}
+
+bool workload_open_near(arena *memory, const char *path, const char *other, const model *m,
+                        const char *data, const text_columns *columns, const char *shapes,
+                        const progress *listener, workload *w, error *err)
+{
+    return open_unless_seeded(memory, path, other, m, data, columns, shapes, listener, w, err) ||
+           (!failed(err) && open_seeds(memory, path, m, shapes, w, err));
+}
+
+bool workload_open_unwritten(arena *memory, const char *path, const model *m, const char *data,
+                             const text_columns *columns, const char *shapes,
+                             const char *usual_shapes, const progress *listener, workload *w,
+                             error *err)
+{
+    return open_unless_seeded(memory, path, NULL, m, data, columns, shapes, listener, w, err) ||
+           (!failed(err) &&
+            workload_of_seeds(memory, m, shapes ? shapes : usual_shapes, NULL, w, err));
 }
 
 bool workload_open(arena *memory, const char *path, const model *m, const char *data,

@@ -21,3 +21,10 @@ const char *task_by_outputs(const model *m);
 bool workload_open_near(arena *memory, const char *path, const char *other, const model *m,
                         const char *data, const text_columns *columns, const char *shapes,
                         const progress *listener, workload *w, error *err);
+
+/* As workload_open, for a graph that was made from the file at `path` and cannot be run yet. Seeded
+ * inputs take `usual_shapes`, unless `shapes` is given. */
+bool workload_open_unwritten(arena *memory, const char *path, const model *m, const char *data,
+                             const text_columns *columns, const char *shapes,
+                             const char *usual_shapes, const progress *listener, workload *w,
+                             error *err);

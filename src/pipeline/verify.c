@@ -146,24 +146,29 @@ void verify_file(conversion *c, graph_file *f)
         reject(c, f, "%s", problem.message);
 }
 
+static const char *advice_on(const conversion *c, const graph_file *f)
+{
+    if (f->text_io)
+        return "Check the version of ONNX Runtime, or use the file that takes token ids.";
+    if (f != c->files && f->was_run)
+        return "Use a more exact precision, calibrate on your own samples with --calibration, or "
+               "judge it on them with --data, --max-error and --min-agreement.";
+    if (c->source)
+        return "Check the checkpoint in Transformers, and the version of ONNX Runtime.";
+    return c->model_type ? "Give real inputs with --data FILE.npz, and check the version of ONNX "
+                           "Runtime."
+                         : "Check the version of ONNX Runtime.";
+}
+
 bool conversion_conclude(conversion *c)
 {
     for (const graph_file *f = c->files; f < c->files + c->file_count; f++) {
         if (f->verdict != REJECTED)
             continue;
-        const char *advice = "Use a more exact precision, calibrate on your own samples with "
-                             "--calibration, or judge it on them with --data, --max-error and "
-                             "--min-agreement.";
-        if (f->text_io)
-            advice = "Check the version of ONNX Runtime, or use the file that takes token ids.";
-        else if (f == c->files || !f->was_run)
-            advice = c->source
-                         ? "Check the checkpoint in Transformers, and the version of ONNX Runtime."
-                         : "Check the version of ONNX Runtime.";
         return fail(c->err, ERROR_VERIFICATION, "%s failed verification: %s\n%s%s%s", f->name,
                     f->reason, f->wanted ? "It is kept with the suffix " REJECTED_SUFFIX ". " : "",
                     c->kept_earlier ? "The folder's earlier results were not replaced. " : "",
-                    advice);
+                    advice_on(c, f));
     }
     return true;
 }
