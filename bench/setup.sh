@@ -24,7 +24,7 @@ fi
 if ! "$prefix/bin/python" -c 'import pip' 2>/dev/null; then
     if command -v micromamba >/dev/null; then
         micromamba create --quiet --yes --prefix "$prefix" --override-channels \
-            --channel conda-forge python=3.11 pip pytorch-cpu
+            --channel conda-forge python=3.11 pip pytorch-cpu=2.13 'torchvision=*=cpu*'
     else
         "${PYTHON:-python3}" -m venv "$prefix"
     fi

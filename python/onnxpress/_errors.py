@@ -45,7 +45,8 @@ class OnnxRuntimeError(Error, RuntimeError):
 
 
 class VerificationError(Error):
-    """A file was made, but gives other answers. It is kept as `<name>.rejected`."""
+    """A file was made, but gives other answers. It is kept as `<name>.rejected`, unless it is
+    PyTorch that it disagrees with."""
 
     report: Report
 

@@ -16,14 +16,17 @@ from ._errors import (
     VerificationError,
 )
 from ._examine import check, compare
+from ._export import export
 from ._library import version
 from ._model import Model, load
 from ._results import (
     Answer,
     Comparison,
     Difference,
+    ExportReport,
     File,
     Finding,
+    LiveComparison,
     ModelInfo,
     Port,
     Progress,
@@ -35,11 +38,13 @@ __all__ = [
     "Comparison",
     "Difference",
     "Error",
+    "ExportReport",
     "File",
     "FileError",
     "Finding",
     "InputError",
     "InternalError",
+    "LiveComparison",
     "Model",
     "ModelInfo",
     "NetworkError",
@@ -56,6 +61,7 @@ __all__ = [
     "check",
     "compare",
     "convert",
+    "export",
     "load",
     "optimize",
     "quantize",

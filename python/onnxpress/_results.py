@@ -108,6 +108,21 @@ class Comparison:
 
 
 @dataclass(frozen=True)
+class LiveComparison:
+    """Of an exported fp32 graph with the PyTorch model, on one set of inputs."""
+
+    shapes: dict[str, tuple[int, ...]]  # of the inputs
+    agrees: bool
+    reason: str | None  # for a disagreement
+    outputs: tuple[Difference, ...]
+
+
+@dataclass(frozen=True)
+class ExportReport(Report):
+    compared: tuple[LiveComparison, ...]  # the example first; none if nothing was verified
+
+
+@dataclass(frozen=True)
 class Finding:
     """A class, a choice, a token for a mask, an entity, an answer to a question or a transcript."""
 
