@@ -3,7 +3,9 @@
 import functools
 import io
 import json
+import os
 import re
+import subprocess
 import zipfile
 from pathlib import Path
 
@@ -77,3 +79,20 @@ def test_every_operator_is_in_a_recording():
     assert len(names) > 300
     # That one is an assertion, with nothing to compare, which only older versions write.
     assert sorted(names - recorded_targets()) == ["sym_constrain_range_for_size"]
+
+
+@pytest.mark.every_case
+@pytest.mark.skipif("ONNXPRESS_OTHER" not in os.environ, reason="ONNXPRESS_OTHER is not set")
+@pytest.mark.parametrize(
+    "name", sorted(path.name.split(".")[0] for path in exported.FOLDER.iterdir())
+)
+def test_both_compilers_translate_alike(onnxpress, tmp_path, name):
+    """It also takes every recording past the sanitizers."""
+    for form in exported.forms(name):
+        archive, results = exported.write(name, form, tmp_path), []
+        for i, program in enumerate((onnxpress.path, os.environ["ONNXPRESS_OTHER"])):
+            out = tmp_path / f"{form}-{i}"
+            command = [program, "convert", archive, "-o", out, "--quick", "-p", "fp32"]
+            done = subprocess.run(command, capture_output=True, check=False)
+            results.append((done.returncode, [f.read_bytes() for f in out.glob("onnx/*")]))
+        assert results[0] == results[1], form

@@ -24,7 +24,9 @@ static const char *module_of(builder *b, json exported_node)
     const char *last = strrchr(stack, ';');
     const char *path = strchr(last ? last : stack, ',');
     size_t length = path ? min_size(strcspn(path + 1, ","), 1000) : 0;
-    return length > 0 ? build_text(b, "%.*s", (int)length, path + 1) : "forward";
+    /* What PyTorch writes for the nodes that its own passes add. */
+    bool is_named = length > 0 && !text_starts_with(path + 1, "_empty_nn_module_stack");
+    return is_named ? build_text(b, "%.*s", (int)length, path + 1) : "forward";
 }
 
 static operand_list all_arguments(const call *c)

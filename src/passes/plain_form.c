@@ -32,7 +32,7 @@ static void put_constant_second(node *n)
 static void rewrite_layout(builder *b, node *n, void *state)
 {
     (void)state;
-    if (!has_one_result(n) || plain_expand(b, n) || plain_reshape(b, n))
+    if (!has_one_result(n) || plain_expand(b, n) || plain_reshape(b, n) || plain_product(b, n))
         return;
     count_axis_from_end(b, n);
     put_constant_second(n);

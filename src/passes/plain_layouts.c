@@ -89,3 +89,31 @@ bool plain_first_token(builder *b, node *n)
     pass_replace(b, n->outputs[0], index->shape.rank == 0 ? op_squeeze(b, first, 1) : first);
     return true;
 }
+
+/* The matrix that `v` repeats for each item of a batch, or else `v`. */
+static value *unrepeated(value *v)
+{
+    const node *expand = made_by(v, "Expand");
+    value *x = expand ? node_input(expand, 0) : NULL;
+    bool is_repeated = x && x->constant && x->shape.rank == 2 && v->shape.rank > 2 &&
+                       dim_same(x->shape.dims[0], shape_from_end(&v->shape, -2)) &&
+                       dim_same(x->shape.dims[1], shape_from_end(&v->shape, -1));
+    return is_repeated ? x : v;
+}
+
+/* PyTorch turns some linear layers into batched products. Only a bare weight is quantised. */
+bool plain_product(builder *b, node *n)
+{
+    if (!node_is(n, "MatMul") || !node_input(n, 1))
+        return false;
+    value *factors[] = {unrepeated(node_input(n, 0)), unrepeated(node_input(n, 1))};
+    if (factors[0] == node_input(n, 0) && factors[1] == node_input(n, 1))
+        return false;
+    const node *bare = build_like(b, n, factors);
+    /* The shape that a file declares for an output may be wrong. */
+    if (!bare || value_is_output(n->outputs[0]) ||
+        !shape_same(&bare->outputs[0]->shape, &n->outputs[0]->shape))
+        return false;
+    pass_replace(b, n->outputs[0], bare->outputs[0]);
+    return true;
+}

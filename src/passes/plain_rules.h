@@ -6,6 +6,7 @@
 
 bool plain_expand(builder *b, node *n);
 bool plain_reshape(builder *b, node *n);
+bool plain_product(builder *b, node *n);
 bool plain_first_token(builder *b, node *n);
 bool plain_scores(builder *b, node *n);
 
