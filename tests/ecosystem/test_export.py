@@ -229,7 +229,7 @@ def test_distilgpt2(export, hub_model):
     example = tokenizer("The train left the station before dawn.", return_tensors="pt")
     report = export(model, example, precision="fp32,int8,fp16", tokenizer=tokenizer)
     assert (report.samples, report.synthetic) == (64, False)
-    inputs = tokenizer(["It rained all day", "Nobody came to lunch"], return_tensors="pt")
+    inputs = tokenizer(["It rained all day", "Nobody came to lunch today"], return_tensors="pt")
     check_real(report, model(**inputs).logits, **inputs)
 
 
