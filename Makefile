@@ -10,6 +10,8 @@ BENCH_PYTHON ?=
 BENCH_FLAGS ?=
 # For `test-ecosystem`: a Python that already has requirements/ecosystem.txt.
 ECOSYSTEM_PYTHON ?=
+# For `fuzz`: options of scripts/fuzz.py.
+FUZZ_FLAGS ?=
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 # Looked up when used, since scripts/setup.sh may have installed them a moment before.
@@ -35,7 +37,7 @@ BY_FILE = --dist loadfile --no-loadscope-reorder
 # and then crashes now and again. It still finds leaks without watching that storage.
 sanitize: export ASAN_OPTIONS := intercept_tls_get_addr=0:$(ASAN_OPTIONS)
 
-.PHONY: all demo wheel deb test test-release test-ecosystem sanitize lint format bench clean
+.PHONY: all demo wheel deb test test-release test-ecosystem sanitize fuzz lint format bench clean
 .NOTPARALLEL:
 
 all:
@@ -90,6 +92,12 @@ sanitize:
 		ONNXPRESS_CASES=$(SANITIZED_CASES) \
 		.venv/bin/python -m pytest -q -n $(JOBS) $(BY_FILE) $(PYTEST_FLAGS)
 
+fuzz:
+	scripts/setup.sh sanitize
+	CC=clang cmake -S . -B build-fuzz -DOXP_SANITIZE=ON -DOXP_FUZZ=ON $(CMAKE_FLAGS)
+	$(call BUILD,build-fuzz)
+	.venv/bin/python scripts/fuzz.py build-fuzz --jobs $(JOBS) $(FUZZ_FLAGS)
+
 lint:
 	scripts/setup.sh lint
 	.venv/bin/python scripts/check_layers.py
@@ -123,4 +131,4 @@ bench:
 		$(if $(DATA),--data "$(DATA:~/%=$(HOME)/%)") $(BENCH_FLAGS)
 
 clean:
-	rm -rf build build-asan build-deb dist
+	rm -rf build build-asan build-fuzz build-deb dist

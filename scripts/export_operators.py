@@ -355,7 +355,7 @@ def control(x: Any, y: Any, n: Any) -> dict[str, Any]:
     }
 
 
-class Layers(nn.ModuleDict):  # type: ignore[misc]
+class Layers(nn.ModuleDict):
     """Gives each layer the first input that has as many axes as the digit that ends its name."""
 
     def __init__(self, layers: dict[str, Any]) -> None:
@@ -448,7 +448,7 @@ def resampling() -> Any:
     )
 
 
-class Recurrent(nn.Module):  # type: ignore[misc]
+class Recurrent(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.lstm = nn.LSTM(4, 3, 2, batch_first=True, bidirectional=True)

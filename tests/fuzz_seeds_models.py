@@ -1,0 +1,3 @@
+"""Seeds for the readers of models and weights."""
+
+SEEDS = {}
