@@ -85,3 +85,17 @@ def contents(folder):
     """{relative path: bytes} of every file, hidden ones included."""
     files = sorted(path for path in folder.rglob("*") if path.is_file())
     return {str(path.relative_to(folder)): path.read_bytes() for path in files}
+
+
+def halves(packed):
+    return np.stack([packed & 15, packed >> 4], -1).reshape(len(packed), -1).astype(np.float32)
+
+
+def decode_blocks(stored, name, suffix, columns):
+    """As ONNX Runtime's description of MatMulNBits has it."""
+    packed, scales = stored[f"{name}.{suffix}"], stored[f"{name}.scale"]
+    zeros = (
+        halves(stored[f"{name}.zero_point"])[:, : scales.shape[1], None] if suffix == "uint4" else 8
+    )
+    codes = halves(packed).reshape(*scales.shape, -1)
+    return ((codes - zeros) * scales[..., None]).reshape(len(packed), -1)[:, :columns]

@@ -39,27 +39,13 @@ def test_all_are_valid_and_the_wide_ones_close_to_transformers(converted, name):
             assert 0 < graphs.error_of(folder / file, name) < (5e-4 if "16" in precision else 0.06)
 
 
-def halves(packed):
-    return np.stack([packed & 15, packed >> 4], -1).reshape(len(packed), -1).astype(np.float32)
-
-
-def decode_blocks(stored, name, suffix, columns):
-    """As ONNX Runtime's description of MatMulNBits has it."""
-    packed, scales = stored[f"{name}.{suffix}"], stored[f"{name}.scale"]
-    zeros = (
-        halves(stored[f"{name}.zero_point"])[:, : scales.shape[1], None] if suffix == "uint4" else 8
-    )
-    codes = halves(packed).reshape(*scales.shape, -1)
-    return ((codes - zeros) * scales[..., None]).reshape(len(packed), -1)[:, :columns]
-
-
 def decoded_weights(folder, suffix):
     """Each matrix's name, its fp32 weights and its four-bit ones, with blocks along the rows."""
     floats, stored = (graphs.constants(onnx.load(folder / f)) for f in (FP32, FILES[suffix]))
     for name, array in floats.items():
         if f"{name}.{suffix}" in stored:
             rows = array.T if name.endswith(".T") else array
-            yield name, rows, decode_blocks(stored, name, suffix, rows.shape[1])
+            yield name, rows, graphs.decode_blocks(stored, name, suffix, rows.shape[1])
 
 
 @pytest.mark.parametrize("block", ["16", "32", "128"])

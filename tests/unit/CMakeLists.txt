@@ -9,6 +9,8 @@ foreach(source ${test_sources})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
-# tests/test_images.py compares what this gives with Pillow.
-add_executable(dump_image dump_image.c)
-target_link_libraries(dump_image PRIVATE core)
+# Tests in Python judge what these give.
+foreach(name dump_image run_passes)
+  add_executable(${name} ${name}.c)
+  target_link_libraries(${name} PRIVATE core)
+endforeach()
