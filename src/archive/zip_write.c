@@ -6,7 +6,7 @@
 #include "base/buffer.h"
 #include "os/file.h"
 #include "os/path.h"
-#include "os/process.h"
+#include "os/staging.h"
 
 /* Sizes and offsets always take their 64-bit form, so that large archives need no code of their
  * own. The date is 1 January 1980, the earliest there is. */
@@ -125,17 +125,16 @@ static bool write_archive(arena *memory, const char *path, const zip_entry *entr
     return ok;
 }
 
-/* Not through os/staging.h, whose lock would keep two runs from writing into one folder. */
 bool zip_write(const char *path, const zip_entry *entries, size_t count, error *err)
 {
     arena memory = {0};
-    const char *folder = path_parent(&memory, path);
+    staging place;
+    const char *name = path_name(path);
     const char *staged =
-        folder ? arena_printf(&memory, "%s/.%s.%ld", folder, path_name(path), process_id()) : NULL;
-    bool ok = (staged || fail_memory(err)) && folder_create(folder, err) &&
-              write_archive(&memory, staged, entries, count, err) && path_rename(staged, path, err);
-    if (!ok && staged)
-        path_remove(staged);
+        staging_open_for(&place, &memory, path, err) ? staging_path(&place, name, err) : NULL;
+    bool ok = staged && write_archive(&memory, staged, entries, count, err) &&
+              staging_publish(&place, name, name, err) && staging_commit(&place, err);
+    staging_close(&place);
     arena_free(&memory);
     return ok;
 }

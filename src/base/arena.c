@@ -7,8 +7,8 @@
 
 #include "base/checked.h"
 
-/* Under AddressSanitizer every allocation is a block of its own, so that overruns are seen. */
-#ifdef OXP_SANITIZED
+/* With a block for each allocation, AddressSanitizer sees overruns, and tests can fail each one. */
+#if defined(OXP_SANITIZED) || defined(OXP_SEPARATE_ALLOCATIONS)
 enum { LARGEST_SHARED = 0 };
 #else
 enum { LARGEST_SHARED = 4096 };
@@ -128,6 +128,16 @@ bool arena_defer(arena *memory, void (*release)(void *resource), void *resource)
     *cleanup = (arena_cleanup){memory->cleanups, release, resource};
     memory->cleanups = cleanup;
     return true;
+}
+
+void *arena_find(const arena *memory, void (*release)(void *resource),
+                 bool (*matches)(const void *resource))
+{
+    for (const arena_cleanup *cleanup = memory->cleanups; cleanup; cleanup = cleanup->next) {
+        if (cleanup->release == release && matches(cleanup->resource))
+            return cleanup->resource;
+    }
+    return NULL;
 }
 
 bool array_make_room(arena *memory, void *items, size_t count, size_t *capacity, size_t item_size)

@@ -30,6 +30,10 @@ char *arena_vprintf(arena *memory, const char *format, va_list arguments) PRINTF
 /* Ties a resource to the arena's life. On failure the resource is released at once. */
 bool arena_defer(arena *memory, void (*release)(void *resource), void *resource);
 
+/* The first resource that was tied with `release` and that `matches`; NULL if there is none. */
+void *arena_find(const arena *memory, void (*release)(void *resource),
+                 bool (*matches)(const void *resource));
+
 /* A growing array in an arena: `ARRAY(int) numbers = {0}; array_push(memory, &numbers, 7);`.
  * Growing moves the items. `array` is evaluated more than once. */
 #define ARRAY(type)             \

@@ -15,6 +15,7 @@ typedef struct onnx_output {
     /* NULL, or a model that was written in the same folder. With `external_data`, the tensors that
      * both have are not written again, but pointed at where they lie. */
     const struct onnx_output *lender;
+    const char *later_suffix; /* NULL, or what the caller will add to the data file's name */
 } onnx_output;
 
 /* Writes several models in one go, so that all cores stay busy. Names what has no name. */

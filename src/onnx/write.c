@@ -87,7 +87,9 @@ static bool encode(arena *memory, onnx_output *output, encoded_model *encoded, e
 {
     *encoded = (encoded_model){.wire.memory = memory};
     if (output->external_data) {
-        encoded->data_name = arena_printf(memory, "%s" ONNX_DATA_SUFFIX, path_name(output->path));
+        encoded->data_name =
+            arena_printf(memory, "%s" ONNX_DATA_SUFFIX "%s", path_name(output->path),
+                         output->later_suffix ? output->later_suffix : "");
         if (!encoded->data_name)
             return fail_memory(err);
     }

@@ -100,6 +100,23 @@ bool file_read(const file *source, uint64_t offset, void *bytes, size_t size, er
     return true;
 }
 
+static bool has_changed(const void *resource)
+{
+    const file *opened = resource;
+    file now = *opened;
+    return opened->descriptor >= 0 && describe(&now, &(error){0}) &&
+           (now.size != opened->size || now.modified != opened->modified);
+}
+
+bool files_unchanged(const arena *memory, error *err)
+{
+    const file *changed = arena_find(memory, release_file, has_changed);
+    return !changed || fail(err, ERROR_INPUT,
+                            "%s changed while it was being read\n"
+                            "Wait until it is completely written, and try again.",
+                            changed->path);
+}
+
 char *file_load(arena *memory, const char *path, size_t *size, error *err)
 {
     file *source = file_open(memory, path, err);

@@ -20,6 +20,10 @@ file *file_open(arena *memory, const char *path, error *err);
 /* Reads exactly `size` bytes. */
 bool file_read(const file *source, uint64_t offset, void *bytes, size_t size, error *err);
 
+/* Fails if a file that is open in `memory` has been written to since it was opened, so that what
+ * was read from it may be a mix of two versions. */
+bool files_unchanged(const arena *memory, error *err);
+
 /* The whole file, followed by a NUL that `size` does not count. */
 char *file_load(arena *memory, const char *path, size_t *size, error *err);
 

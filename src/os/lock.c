@@ -11,13 +11,19 @@ static void release_lock(void *descriptor)
     close(*(const int *)descriptor);
 }
 
-/* Some versions of Python's filelock remove the file as they release it, and a lock on a removed
- * file keeps nobody out. */
+/* A lock on a removed file keeps nobody out, and its last holder may have removed it, as some
+ * versions of Python's filelock do. */
 static bool still_named(int descriptor, const char *path)
 {
     struct stat held;
     struct stat named;
     return fstat(descriptor, &held) == 0 && stat(path, &named) == 0 && held.st_ino == named.st_ino;
+}
+
+bool lock_descriptor(int descriptor, const char *path)
+{
+    return flock(descriptor, LOCK_EX | LOCK_NB) == 0 ? still_named(descriptor, path)
+                                                     : errno != EWOULDBLOCK;
 }
 
 bool lock_try(arena *memory, const char *path, bool *busy, error *err)
@@ -34,8 +40,7 @@ bool lock_try(arena *memory, const char *path, bool *busy, error *err)
         return fail_system(err, code, "create", path);
     fchmod(*descriptor, SHARED_MODE); /* whatever the umask, for a group that shares the folder */
 
-    *busy = flock(*descriptor, LOCK_EX | LOCK_NB) == 0 ? !still_named(*descriptor, path)
-                                                       : errno == EWOULDBLOCK;
+    *busy = !lock_descriptor(*descriptor, path);
     if (*busy)
         close(*descriptor);
     return *busy || arena_defer(memory, release_lock, descriptor) || fail_memory(err);

@@ -152,15 +152,21 @@ static int remove_entry(const char *path, const struct stat *facts, int type, st
 {
     (void)facts;
     (void)type;
-    (void)place;
-    remove(path);
+    if (place->level > 0)
+        remove(path);
     return 0;
+}
+
+void folder_empty(const char *path)
+{
+    enum { OPEN_FOLDERS = 8 };
+    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
 
 void folder_remove(const char *path)
 {
-    enum { OPEN_FOLDERS = 8 };
-    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    folder_empty(path);
+    remove(path);
 }
 
 char *path_resolve_strictly(arena *memory, const char *path, const char **reason)

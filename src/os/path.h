@@ -44,6 +44,9 @@ bool folder_list(arena *memory, const char *path, string_list *names, error *err
 /* Removes a folder and all below it as far as it can, never following a link. */
 void folder_remove(const char *path);
 
+/* Likewise, but the folder itself stays. */
+void folder_empty(const char *path);
+
 /* An absolute path without links or dots; `path` itself if it cannot be resolved. */
 char *path_resolve(arena *memory, const char *path);
 

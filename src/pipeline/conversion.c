@@ -2,9 +2,6 @@
 
 #include <math.h>
 
-#include "base/text.h"
-#include "os/path.h"
-
 void conversion_note(conversion *c, const char *format, ...)
 {
     va_list arguments;
@@ -52,36 +49,6 @@ bool conversion_parse_plan(conversion *c)
         range_method_named(s->calibration_method, &c->plan.ranges, c->err);
     c->plan.half_edges = s->fp16_io;
     return ok;
-}
-
-bool conversion_check_file_name(conversion *c)
-{
-    const convert_settings *s = &c->settings;
-    if (!s->folder)
-        return fail(c->err, ERROR_USAGE, "the new file needs a name\nGive one with -o OUT.onnx.");
-    if (path_is_folder(s->folder) || text_ends_with(s->folder, "/"))
-        return fail(c->err, ERROR_USAGE, "%s is a folder\nGive the new file's name with -o.",
-                    s->folder);
-    return true;
-}
-
-/* A copy of a graph still names the data file of the one that it was copied from. */
-bool conversion_spares_source(conversion *c, const graph_file *result)
-{
-    const char *target = c->settings.folder;
-    const char *data = arena_printf(c->memory, "%s" ONNX_DATA_SUFFIX, target);
-    if (!data)
-        return fail_memory(c->err);
-    bool in_place = path_same(target, c->settings.model);
-    for (size_t i = 0; !in_place && i < c->plain->data_paths.count; i++) {
-        const char *needed = c->plain->data_paths.items[i];
-        if (path_same(needed, target) || (result->output.external_data && path_same(needed, data)))
-            return fail(c->err, ERROR_INPUT,
-                        "%s would be replaced, but holds the weights of %s\n"
-                        "Choose another name with -o.",
-                        needed, c->settings.model);
-    }
-    return true;
 }
 
 graph_file *conversion_add_file(conversion *c, const precision *p, const char *name)

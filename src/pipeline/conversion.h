@@ -145,12 +145,6 @@ const char *conversion_shapes(const conversion *c, const char *data);
 /* Sets `plan` from the settings. */
 bool conversion_parse_plan(conversion *c);
 
-/* For commands that write one file: the settings' `folder` must be able to name it. */
-bool conversion_check_file_name(conversion *c);
-
-/* Likewise: `result` must not replace a data file of `plain`, the user's graph. */
-bool conversion_spares_source(conversion *c, const graph_file *result);
-
 /* Adds to `files`. `name` may be NULL if memory ran out, and the result then is. */
 graph_file *conversion_add_file(conversion *c, const precision *p, const char *name);
 

@@ -6,7 +6,7 @@
 #include "os/path.h"
 #include "page/page.h"
 #include "pipeline/amend.h"
-#include "pipeline/produce.h"
+#include "pipeline/publish.h"
 #include "pipeline/report.h"
 #include "pipeline/text_files.h"
 #include "json/write.h"
@@ -145,14 +145,15 @@ static bool stage_side_files(destination *d)
 
 bool destination_open(destination *d, conversion *c)
 {
-    *d = (destination){.conversion = c,
-                       .in_source = c->source && path_same(c->folder, c->source->home)};
-    if (d->in_source && (c->source->adapter || c->source->encoder))
+    const source *from = c->source;
+    bool in_source = from && path_same(c->folder, from->home);
+    *d = (destination){.conversion = c, .staging.lock = -1, .in_source = in_source};
+    if (in_source && (from->adapter || from->encoder))
         return fail(
             c->err, ERROR_INPUT,
             "%s cannot be converted in place, since the result needs a config.json of its own\n"
             "Choose another folder with -o.",
-            c->source->label);
+            from->label);
     if (!staging_open(&d->staging, c->memory, c->folder, c->err))
         return false;
     d->earlier = report_load(c->memory, c->folder, c->err);
@@ -181,11 +182,11 @@ static bool is_replaced(const destination *d, const char *name)
     return false;
 }
 
-static void remove_listed(const destination *d, json item)
+static void remove_listed(destination *d, json item)
 {
     const char *name = listed_name(item);
     if (name)
-        staging_remove(&d->staging, name, d->conversion->err);
+        staging_withdraw(&d->staging, name, d->conversion->err);
 }
 
 static json_list earlier_graphs(const destination *d, bool staying)
@@ -201,7 +202,7 @@ static json_list earlier_graphs(const destination *d, bool staying)
     return entries;
 }
 
-static bool remove_stale_files(const destination *d)
+static bool remove_stale_files(destination *d)
 {
     json_list graphs = earlier_graphs(d, false);
     for (size_t i = 0; i < graphs.count; i++) {
@@ -212,7 +213,7 @@ static bool remove_stale_files(const destination *d)
     for (json_member m = json_first(side_files); m.key; m = json_next(m)) {
         const char *path = path_stays_inside(m.key) ? existing(d, m.key) : NULL;
         if (path && !json_has(d->side_files, m.key) && is_untouched(d, m.key, path))
-            staging_remove(&d->staging, m.key, d->conversion->err);
+            staging_withdraw(&d->staging, m.key, d->conversion->err);
     }
     return !failed(d->conversion->err);
 }
@@ -248,9 +249,7 @@ static bool stage_reports(const destination *d, json report, bool with_page, boo
            (!with_card || card_save(report, card, err));
 }
 
-/* In this order, a kill at any moment leaves no graph beside another checkpoint's files or report.
- * The report may then list graphs that are missing, which readers allow for. */
-static bool publish_side_files(const destination *d, json report, bool with_page)
+static bool publish_side_files(destination *d, json report, bool with_page)
 {
     const conversion *c = d->conversion;
     bool with_card = has_room_for(d, CARD_NAME); /* a README of the user's own is no surprise */
@@ -273,9 +272,27 @@ static bool holds_good_graphs(const destination *d)
     return false;
 }
 
+/* In this order, a kill at any moment leaves no graph beside another run's data, side files or
+ * entry in the report. The report may then list graphs that are missing, which readers allow for.
+ */
+static bool replace_files(destination *d, json report, bool with_page)
+{
+    const conversion *c = d->conversion;
+    const graph_file *end = c->files + c->file_count;
+    bool ok = true;
+    for (const graph_file *f = c->files; ok && f < end; f++)
+        ok = !f->published || publish_make_way(c, &d->staging, f);
+    ok = ok && (c->kept_earlier || publish_side_files(d, report, with_page));
+    for (const graph_file *f = c->files; ok && f < end; f++)
+        ok = !f->published || publish_graph(c, &d->staging, f);
+    return ok && staging_commit(&d->staging, c->err);
+}
+
 bool destination_publish(destination *d)
 {
     conversion *c = d->conversion;
+    if (!publish_prepare(c))
+        return false;
     for (size_t i = 0; i < c->file_count; i++)
         c->kept_earlier |=
             c->files[i].verdict == REJECTED && !d->same_source && holds_good_graphs(d);
@@ -283,9 +300,7 @@ bool destination_publish(destination *d)
         f->published = f->wanted && (f->verdict == REJECTED || !c->kept_earlier);
     bool with_page = !c->kept_earlier && has_room_for_page(d);
     json report = report_build(c, earlier_graphs(d, true), d->side_files);
-    bool ok = !failed(c->err) && (c->kept_earlier || publish_side_files(d, report, with_page));
-    for (const graph_file *f = c->files; ok && f < c->files + c->file_count; f++)
-        ok = !f->published || produce_publish(c, &d->staging, f);
+    bool ok = !failed(c->err) && replace_files(d, report, with_page);
     if (ok)
         c->report = report;
     return ok;

@@ -184,22 +184,3 @@ bool produce_files(conversion *c, const staging *place)
     run_file_drop_all(c);
     return !failed(c->err);
 }
-
-/* Its data goes first, so that a graph never stands without it. An earlier rejected file may be in
- * no report, as when it was set beside another checkpoint's results. */
-bool produce_publish(const conversion *c, const staging *place, const graph_file *f)
-{
-    const char *const suffixes[] = {ONNX_DATA_SUFFIX, ""};
-    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
-        const char *name = arena_printf(c->memory, "%s%s", f->name, suffixes[i]);
-        const char *rejected = name ? arena_printf(c->memory, "%s" REJECTED_SUFFIX, name) : NULL;
-        if (!rejected)
-            return fail_memory(c->err);
-        bool staged = f->output.external_data || suffixes[i][0] == '\0';
-        if (!staging_remove(place, rejected, c->err) ||
-            (staged &&
-             !staging_publish(place, name, f->verdict == REJECTED ? rejected : name, c->err)))
-            return false;
-    }
-    return true;
-}

@@ -15,6 +15,3 @@ bool produce_graphs(conversion *c);
 
 /* Derives, writes and verifies the files, which stay staged. */
 bool produce_files(conversion *c, const staging *place);
-
-/* Gives a staged file its final name, or that of a rejected one. */
-bool produce_publish(const conversion *c, const staging *place, const graph_file *f);

@@ -8,7 +8,7 @@
 #include "pipeline/calibrate.h"
 #include "pipeline/node_choice.h"
 #include "pipeline/produce.h"
-#include "pipeline/report.h"
+#include "pipeline/publish.h"
 #include "pipeline/samples.h"
 #include "pipeline/verify.h"
 
@@ -18,7 +18,7 @@ enum { OLDEST_BUILT_OPSET = 13 };
 static bool check_settings(conversion *c)
 {
     const convert_settings *s = &c->settings;
-    if (!conversion_check_file_name(c))
+    if (!publish_check_file_name(c))
         return false;
     if (s->text_io)
         return fail(c->err, ERROR_USAGE,
@@ -44,8 +44,7 @@ static bool plan_files(conversion *c)
     original->given = true;
     original->output.path = s->model;
     result->wanted = true;
-    c->folder = path_parent(c->memory, s->folder);
-    return c->folder || fail_memory(c->err);
+    return true;
 }
 
 /* Reports and globs speak of modules, so a node without a name goes by its result's. */
@@ -117,28 +116,26 @@ static bool build_plain_graph(conversion *c)
            produce_prepare(c, for_speed);
 }
 
-static bool publish(conversion *c, const staging *place)
+static bool publish(conversion *c, staging *place)
 {
     graph_file *result = &c->files[1];
     if (result->precision->format && result->outcome.layers.count == 0)
         conversion_note(c, "%s has no float32 weights that can be quantised%s", c->settings.model,
                         result->outcome.kept.count > 0 ? "; --json says why for each"
                                                        : "; it may be quantised already");
-    result->published = true;
-    c->report = report_build(c, (json_list){0}, (json){0});
-    return !failed(c->err) && produce_publish(c, place, result);
+    return publish_alone(c, place, result);
 }
 
 bool rewrite_file(conversion *c, arena *memory, const convert_settings *settings, error *err)
 {
     *c = (conversion){.memory = memory, .err = err, .settings = *settings};
-    if (!check_settings(c) || !plan_files(c) || !build_plain_graph(c) || !verify_find_runtime(c) ||
-        (c->engine && !choose_samples(c)))
+    if (!check_settings(c) || !plan_files(c))
         return false;
+    /* First, since a killed run that was replacing the input may have set it aside. */
     staging place;
-    bool ok = staging_open_for(&place, memory, c->folder, c->files[1].name, err) &&
-              produce_files(c, &place) && conversion_spares_source(c, &c->files[1]) &&
-              publish(c, &place);
+    bool ok = staging_open_for(&place, memory, settings->folder, err) && build_plain_graph(c) &&
+              verify_find_runtime(c) && (!c->engine || choose_samples(c)) &&
+              produce_files(c, &place) && publish(c, &place);
     staging_close(&place);
     return ok;
 }

@@ -13,8 +13,7 @@
 #include "passes/upgrade.h"
 #include "pipeline/derive.h"
 #include "pipeline/load.h"
-#include "pipeline/produce.h"
-#include "pipeline/report.h"
+#include "pipeline/publish.h"
 #include "pipeline/samples.h"
 #include "pipeline/text_files.h"
 #include "pipeline/verify.h"
@@ -29,7 +28,7 @@ static size_t fixed_length(const conversion *c)
 static bool check_settings(conversion *c)
 {
     const convert_settings *s = &c->settings;
-    if (!conversion_check_file_name(c))
+    if (!publish_check_file_name(c))
         return false;
     if (!s->model && !s->tokenizer)
         return fail(c->err, ERROR_USAGE, "text-io needs IN.onnx, or --tokenizer MODEL, or both");
@@ -49,8 +48,7 @@ static bool check_settings(conversion *c)
     if (workload_names_arrays(s->data))
         return fail(c->err, ERROR_USAGE, "a file that takes text is verified on texts, not on %s",
                     s->data);
-    c->folder = path_parent(c->memory, s->folder);
-    return c->folder || fail_memory(c->err);
+    return true;
 }
 
 static bool start_alone(text_job *job, conversion *c)
@@ -165,8 +163,7 @@ static bool make(text_job *job, const staging *place, bool changed)
         if (!inner->output.path || !onnx_write(&inner->output, 1, s->threads, NULL, c->err))
             return false;
     }
-    return text_job_make(job, place, inner, path_name(s->folder)) &&
-           (!inner || conversion_spares_source(c, c->files));
+    return text_job_make(job, place, inner, path_name(s->folder));
 }
 
 bool text_io_file(conversion *c, arena *memory, const convert_settings *settings, error *err)
@@ -176,17 +173,12 @@ bool text_io_file(conversion *c, arena *memory, const convert_settings *settings
     c->settings.text_io = settings->text_io ? settings->text_io : TEXT_IO_STRING;
     text_job job;
     bool changed = false;
-    if (!check_settings(c) || !verify_find_runtime(c) ||
-        !(settings->model ? start_with_model(&job, c, &changed) : start_alone(&job, c)))
+    if (!check_settings(c))
         return false;
     staging place;
-    bool ok = staging_open_for(&place, memory, c->folder, path_name(settings->folder), err) &&
-              make(&job, &place, changed);
-    if (ok) {
-        c->files->published = true;
-        c->report = report_build(c, (json_list){0}, (json){0});
-        ok = !failed(err) && produce_publish(c, &place, c->files);
-    }
+    bool ok = staging_open_for(&place, memory, settings->folder, err) && verify_find_runtime(c) &&
+              (settings->model ? start_with_model(&job, c, &changed) : start_alone(&job, c)) &&
+              make(&job, &place, changed) && publish_alone(c, &place, c->files);
     staging_close(&place);
     return ok;
 }
