@@ -6,7 +6,12 @@ import shlex
 import subprocess
 from pathlib import Path
 
+import numpy as np
+import onnx
+import onnxruntime
 import pytest
+
+import small_graphs as small
 
 SOURCES = Path(__file__).resolve().parents[1] / "src"
 DECLARATIONS = (SOURCES / "runtime" / "ort_api.h").read_text()
@@ -53,6 +58,22 @@ def test_slots_match_the_official_header(tmp_path):
     ]
     (tmp_path / "check.c").write_text("\n".join(lines) + "\n")
     compile_c("-fsyntax-only", "-isystem", include, tmp_path / "check.c")
+
+
+@pytest.mark.parametrize("name", ["uint4", "uint2", "int2", "float8_e8m0"])
+def test_types_that_it_numbers_in_its_own_way(onnxpress, tmp_path, name):
+    if tuple(map(int, onnxruntime.__version__.split(".")[:2])) < (1, 32):
+        pytest.skip("older releases of ONNX Runtime may lack these types")
+    kind = getattr(onnx.TensorProto, name.upper().replace("_", ""))
+    ports = [small.port("x", [8])], [onnx.helper.make_tensor_value_info("y", kind, [8])]
+    graph = onnx.helper.make_graph([small.node("Cast", "x", "y", to=kind)], "cast", *ports)
+    opsets = [onnx.helper.make_opsetid("", 25)]
+    onnx.save(
+        onnx.helper.make_model(graph, opset_imports=opsets, ir_version=13), tmp_path / "a.onnx"
+    )
+    np.savez(tmp_path / "x.npz", x=np.ones(8, np.float32))
+    printed = onnxpress("run", tmp_path / "a.onnx", "--data", tmp_path / "x.npz").stdout
+    assert printed.split() == ["y", name, "[8]"]
 
 
 OPENER = """

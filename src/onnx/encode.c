@@ -14,7 +14,7 @@ enum {
     /* Loaders map large tensors, and Windows maps at multiples of 64 KiB. */
     SMALLEST_MAPPED = 1 << 20,
     MAPPED_ALIGNMENT = 64 << 10,
-    PLAIN_ALIGNMENT = 64,
+    PLAIN_ALIGNMENT = 4 << 10, /* a page, as onnx.proto recommends */
     SMALLEST_BORROWED = 64 << 10,
 };
 

@@ -9,8 +9,8 @@ static int64_t needed_by_opset(int64_t opset)
 {
     static const struct {
         int64_t last_opset, ir_version;
-    } releases[] = {{9, 4},  {10, 5},  {11, 6},  {14, 7}, {18, 8},
-                    {20, 9}, {22, 10}, {23, 11}, {24, 12}};
+    } releases[] = {{9, 4},  {10, 5},  {11, 6},  {14, 7},  {18, 8},
+                    {20, 9}, {22, 10}, {23, 11}, {24, 12}, {27, 13}};
     for (size_t i = 0; i < COUNT_OF(releases); i++) {
         if (opset <= releases[i].last_opset)
             return releases[i].ir_version;
@@ -24,11 +24,8 @@ static void raise_for_value(int64_t *version, const value *v)
     static const struct {
         dtype first;
         int64_t ir_version;
-    } releases[] = {{DTYPE_FLOAT8_E4M3FN, 9},
-                    {DTYPE_UINT4, 10},
-                    {DTYPE_FLOAT4_E2M1, 11},
-                    {DTYPE_FLOAT8_E8M0, 12},
-                    {DTYPE_UINT2, 13}};
+    } releases[] = {{DTYPE_FLOAT8_E4M3FN, 9}, {DTYPE_UINT4, 10}, {DTYPE_FLOAT4_E2M1, 11},
+                    {DTYPE_FLOAT8_E8M0, 12},  {DTYPE_UINT2, 13}, {DTYPE_INT2 + 1, 14}};
     for (size_t i = 0; v && i < COUNT_OF(releases); i++) {
         if (v->type >= releases[i].first && *version < releases[i].ir_version)
             *version = releases[i].ir_version;

@@ -103,6 +103,11 @@ static bool encode(arena *memory, onnx_output *output, encoded_model *encoded, e
         output->external_data = true;
         return encode(memory, output, encoded, err);
     }
+    if (wire_size(&encoded->wire) > LARGEST_SINGLE_FILE)
+        return fail(err, ERROR_UNSUPPORTED,
+                    "%s would pass protobuf's limit of 2 GB, even with its weights in a file of "
+                    "their own",
+                    path_name(output->path));
     output->size = wire_size(&encoded->wire) + encoded->data_size;
     return !encoded->wire.bytes.failed || fail_memory(err);
 }

@@ -23,6 +23,9 @@ typedef struct OrtValue ort_value;
 /* Enumerations are `unsigned` below, or `int` if they have a negative member. */
 enum { ORT_LOG_FATAL = 4, ORT_PLAIN_ALLOCATOR = 0, ORT_DEFAULT_MEMORY = 0 };
 
+/* Types have ONNX's numbers, but for these, which ONNX Runtime took up in another order. */
+enum { ORT_UINT2 = 24, ORT_INT2 = 25, ORT_FLOAT8_E8M0 = 26 };
+
 typedef void ort_logger(void *user, unsigned severity, const char *category, const char *id,
                         const char *location, const char *message);
 

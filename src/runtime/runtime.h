@@ -10,7 +10,8 @@ typedef struct session session;
 /* Released with `memory`, which must outlive the sessions. When there is no ONNX Runtime, the
  * error is an ERROR_RUNTIME whose hint says how to get one. ONNXPRESS_ORT, if set, is the only
  * place looked in; search.h lists the others. Sets ORT_DISABLE_TELEMETRY=1 unless it has a value,
- * so no other thread may be using the environment during the first call. */
+ * so no other thread may be using the environment during the first call. ONNX Runtime has one
+ * counted OrtEnv for a process, which all engines share with the host. */
 runtime *runtime_open(arena *memory, error *err);
 const char *runtime_version(const runtime *engine);
 const char *runtime_path(const runtime *engine);
@@ -30,7 +31,7 @@ void session_hold(session *model, ndarray input);
 
 /* Inputs are bound by name. Gives every output, in the model's order; they live as long as
  * `memory`, which must be freed before the session's. The data of strings is a text_span for
- * each; other types without a dtype_size have none. Several threads may run one session, each with
- * its own arena. */
+ * each; other types without a dtype_size have none. An output that is also an input may share its
+ * data. Several threads may run one session, each with its own arena. */
 bool session_run(const session *model, arena *memory, ndarray_list inputs, ndarray_list *outputs,
                  error *err);

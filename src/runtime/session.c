@@ -25,6 +25,30 @@ static bool check(const session *model, ort_status *status, const char *action, 
     return runtime_check(model->engine, status, action, model->path, err);
 }
 
+static const struct {
+    unsigned theirs;
+    dtype ours;
+} renumbered[] = {
+    {ORT_UINT2, DTYPE_UINT2}, {ORT_INT2, DTYPE_INT2}, {ORT_FLOAT8_E8M0, DTYPE_FLOAT8_E8M0}};
+
+static dtype our_type(unsigned theirs)
+{
+    for (size_t i = 0; i < COUNT_OF(renumbered); i++) {
+        if (renumbered[i].theirs == theirs)
+            return renumbered[i].ours;
+    }
+    return (dtype)theirs;
+}
+
+static unsigned their_type(dtype ours)
+{
+    for (size_t i = 0; i < COUNT_OF(renumbered); i++) {
+        if (renumbered[i].ours == ours)
+            return renumbered[i].theirs;
+    }
+    return ours;
+}
+
 static bool read_shape(const session *model, const ort_shape *shape, ndarray *array, error *err)
 {
     const ort_api *api = model->engine->api;
@@ -36,7 +60,7 @@ static bool read_shape(const session *model, const ort_shape *shape, ndarray *ar
     if (rank > MAX_RANK)
         return fail(err, ERROR_UNSUPPORTED, "%s: %s has %zu dimensions; at most %d are supported",
                     model->path, array->name, rank, MAX_RANK);
-    array->type = (dtype)type;
+    array->type = our_type(type);
     array->rank = (int)rank;
     return check(model, api->GetDimensions(shape, array->dims, rank), "describe", err);
 }
@@ -260,8 +284,8 @@ static bool wrap_input(const session *model, const ndarray *input, ort_value **v
     if (is_text)
         return copy_strings_in(model, input, value, err);
     ort_status *status = model->engine->api->CreateTensorWithDataAsOrtValue(
-        model->engine->cpu, input->data, size, input->dims, (size_t)input->rank, input->type,
-        value);
+        model->engine->cpu, input->data, size, input->dims, (size_t)input->rank,
+        their_type(input->type), value);
     return check(model, status, "run", err);
 }
 
