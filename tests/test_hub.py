@@ -265,6 +265,24 @@ def test_a_repository_without_a_config_is_not_called_missing(user, hub, mirror):
     assert "config.json" in user.convert(status=1).stderr
 
 
+def test_a_commit_may_be_a_sha_256(user, hub, files):
+    commit = "5" * 64
+    hub.commits[commit], hub.revisions[MODEL] = files, {"main": commit, commit: commit}
+    user.convert()
+    assert user.snapshot().name == commit
+    hub.requests.clear()
+    user.convert(f"{MODEL}@{commit}")
+    assert hub.requests == []
+
+
+def test_the_hubs_reason_for_a_refusal_is_given(user, hub):
+    reason = "Access to this resource is disabled."
+    hub.fault(Reply(403, {"X-Error-Message": reason}), times=1)
+    user.fails("refuses access", reason)
+    hub.fault(Reply(400, {"X-Error-Message": "Too long"}))
+    user.fails("HTTP 400", "Too long")
+
+
 # Tokens and redirects
 
 
@@ -339,12 +357,13 @@ def test_a_busy_hub_is_tried_again_for_a_partly_cached_commit(user, hub, files):
     assert user.weights() == files[WEIGHTS]
 
 
-def test_retry_after_is_waited_for(user, hub):
+@pytest.mark.parametrize("header", [{"Retry-After": 1}, {"RateLimit": '"resolvers"; r=0;t=0'}])
+def test_the_pause_that_the_hub_asks_for_is_kept(user, hub, header):
     times = []
 
     def busy_once(reply):
         times.append(time.monotonic())
-        return reply if len(times) > 1 else Reply(429, {"Retry-After": 1})
+        return reply if len(times) > 1 else Reply(429, header)
 
     hub.fault(busy_once, times=2)
     user.convert()
@@ -507,6 +526,14 @@ def test_offline_mode(user, hub, switch):
     hub.requests.clear()
     assert "cached copy" not in user.convert(**{switch: "True"}).stderr
     assert hub.requests == []
+
+
+def test_the_first_offline_switch_that_is_set_decides(user):
+    switches = {"HF_HUB_OFFLINE": 0, "TRANSFORMERS_OFFLINE": 1}
+    assert user.python(
+        "import huggingface_hub.constants as c; print(c.HF_HUB_OFFLINE)", **switches
+    ) == ["False"]
+    user.convert(**switches)
 
 
 def test_no_network(user, dead_end):

@@ -136,6 +136,18 @@ def test_both_on_the_hub(onnxpress, adapter, checkpoint, tmp_path):
     assert (user.output / "tokenizer.json").is_file()
 
 
+def test_an_adapter_from_the_hub_cannot_name_a_local_folder(onnxpress, adapter, tmp_path):
+    private = tiny.write(adapters.BARE, tmp_path / "private")
+    with Hub() as hub:
+        user = User(onnxpress, tmp_path, hub.url)
+        for base in (private, "private", f"../{tmp_path.name}/private"):
+            hub.publish("acme/adapter", graphs.contents(adapter(base=base)))
+            result = onnxpress(
+                *user.arguments("acme/adapter"), env=user.env, cwd=tmp_path, status=1
+            )
+            assert "whose base cannot be found" in result.stderr
+
+
 def test_the_fingerprint_covers_both(adapter, convert, tmp_path):
     base = tiny.write(adapters.BARE, tmp_path / "base")
     source = adapter(base=base)

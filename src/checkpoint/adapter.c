@@ -95,15 +95,17 @@ bool adapter_open(source *s)
     return true;
 }
 
-/* A folder as PEFT would find it, else one relative to the adapter, else a model on the hub. */
+/* A folder as PEFT would find it, else one relative to the adapter, else a model on the hub. An
+ * adapter from the hub may name only the last, or a stranger could have any folder converted. */
 static const char *base_name(source *s, const char *name, const char *revision)
 {
-    if (path_is_folder(name))
+    if (!s->hub && path_is_folder(name))
         return name;
     const char *beside = path_join(s->memory, s->home, name);
     if (!beside || (!s->hub && path_is_folder(beside)))
         return beside;
-    return revision[0] ? arena_printf(s->memory, "%s@%s", name, revision) : name;
+    return arena_printf(s->memory, "%s%s%s%s", s->hub && !strstr(name, "://") ? "hf://" : "", name,
+                        revision[0] ? "@" : "", revision);
 }
 
 static source *open_base(source *s, const char *name, const char *revision)

@@ -6,13 +6,13 @@
 #include "os/file.h"
 #include "os/lock.h"
 #include "os/path.h"
-#include "os/process.h"
 
-enum { COMMIT_LENGTH = 40, LONGEST_ETAG = 128, UNSERVED_SECONDS = 3600 };
+enum { SHA1_DIGITS = 40, SHA256_DIGITS = 64, LONGEST_ETAG = 128, UNSERVED_SECONDS = 3600 };
 
 bool cache_is_commit(const char *text)
 {
-    return strspn(text, "0123456789abcdef") == COMMIT_LENGTH && !text[COMMIT_LENGTH];
+    size_t digits = strspn(text, "0123456789abcdef");
+    return (digits == SHA1_DIGITS || digits == SHA256_DIGITS) && !text[digits];
 }
 
 bool cache_is_etag(const char *text)
@@ -77,11 +77,11 @@ static bool create_parent(arena *memory, const char *path, error *err)
     return parent ? folder_create(parent, err) : fail_memory(err);
 }
 
-/* A name that no other process or thread is using, outside refs/ and snapshots/, where Python
- * would take it for a revision or a file. */
-static const char *staging_path(arena *memory, const hub_cache *cache)
+/* For whoever holds the lock of that name, so that the next run replaces what a killed one left.
+ * It is outside refs/ and snapshots/, where Python would take it for a revision or a file. */
+static const char *staging_path(arena *memory, const hub_cache *cache, const char *lock_name)
 {
-    return arena_printf(memory, "%s/.%ld-%p.tmp", cache->folder, process_id(), (const void *)cache);
+    return arena_printf(memory, "%s/.%s.tmp", cache->folder, lock_name);
 }
 
 /* Gives a staged file its name, if `staged_well`, and otherwise removes it. */
@@ -98,12 +98,17 @@ void cache_note_revision(const hub_cache *cache, const char *revision)
     arena memory = {0};
     error ignored = {0};
     const char *path = ref_path(&memory, cache, revision);
-    const char *staged = staging_path(&memory, cache);
+    const char *lock_name = arena_printf(&memory, "%s.ref", cache->commit);
+    const char *staged = lock_name ? staging_path(&memory, cache, lock_name) : NULL;
+    bool busy = false;
     if (path && staged &&
         !text_equal(cache_find_revision(&memory, cache, revision), cache->commit) &&
-        create_parent(&memory, path, &ignored)) {
+        create_parent(&memory, path, &ignored) && folder_create(cache->locks, &ignored) &&
+        cache_try_lock(&memory, cache, lock_name, &busy, &ignored) && !busy) {
+        path_remove(staged);
         /* No newline: Python would take it for part of the commit. */
-        publish(staged, file_save(staged, cache->commit, COMMIT_LENGTH, &ignored), path, &ignored);
+        publish(staged, file_save(staged, cache->commit, strlen(cache->commit), &ignored), path,
+                &ignored);
     }
     arena_free(&memory);
 }
@@ -157,9 +162,9 @@ const char *cache_prepare_blob(arena *memory, const hub_cache *cache, const char
 }
 
 /* On a file system without locks, the checksum still guards the result. */
-bool cache_try_lock(arena *memory, const hub_cache *cache, const char *etag, bool *busy, error *err)
+bool cache_try_lock(arena *memory, const hub_cache *cache, const char *name, bool *busy, error *err)
 {
-    const char *path = arena_printf(memory, "%s/%s.lock", cache->locks, etag);
+    const char *path = arena_printf(memory, "%s/%s.lock", cache->locks, name);
     return path ? lock_try(memory, path, busy, err) : fail_memory(err);
 }
 
@@ -179,7 +184,7 @@ bool cache_link(arena *memory, const hub_cache *cache, const char *etag, const c
     const char *path = path_join(memory, cache->snapshot, file_name);
     const char *blob = blob_path(memory, cache, etag);
     const char *target = link_target(memory, etag, file_name);
-    const char *staged = staging_path(memory, cache);
+    const char *staged = staging_path(memory, cache, etag);
     if (!path || !blob || !target || !staged)
         return fail_memory(err);
     if (!create_parent(memory, path, err))

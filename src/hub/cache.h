@@ -34,11 +34,12 @@ bool cache_knows_absent(const hub_cache *cache, const char *file_name);
 /* Makes the folders that a download needs, and gives the path of its blob. */
 const char *cache_prepare_blob(arena *memory, const hub_cache *cache, const char *etag, error *err);
 
-/* Takes a blob's lock until `memory` is freed, or sets `*busy` if another process has it. */
-bool cache_try_lock(arena *memory, const hub_cache *cache, const char *etag, bool *busy,
+/* Takes a lock until `memory` is freed, or sets `*busy` if another process has it. A blob's lock
+ * is named by its etag. */
+bool cache_try_lock(arena *memory, const hub_cache *cache, const char *name, bool *busy,
                     error *err);
 
-/* Makes a blob appear in the snapshot. Where there are no symbolic links, a `fresh` blob, which
- * no other snapshot uses, is moved there and any other is copied. */
+/* Makes a locked blob appear in the snapshot. Where there are no symbolic links, a `fresh` blob,
+ * which no other snapshot uses, is moved there and any other is copied. */
 bool cache_link(arena *memory, const hub_cache *cache, const char *etag, const char *file_name,
                 bool fresh, error *err);

@@ -66,7 +66,9 @@ static const char **header_slot(http_reply *reply, const char *name, size_t leng
         {"Content-Length", &reply->content_length},
         {"Content-Range", &reply->content_range},
         {"Retry-After", &reply->retry_after},
+        {"RateLimit", &reply->rate_limit},
         {"X-Error-Code", &reply->error_code},
+        {"X-Error-Message", &reply->error_message},
         {"X-Repo-Commit", &reply->commit},
         {"X-Linked-Etag", &reply->linked_etag},
         {"X-Linked-Size", &reply->linked_size},
@@ -246,6 +248,24 @@ static bool explain(const exchange *current, CURLcode code, const char *detail)
                 reply->origin, detail);
 }
 
+/* libcurl quotes a proxy's address that it cannot use, password and all. */
+static const char *without_secrets(CURLcode code, const char *detail)
+{
+    if (text_starts_with(detail, "Unsupported proxy"))
+        return "a proxy variable holds no address that libcurl can use";
+    return *detail && !strchr(detail, '@') && !strstr(detail, "://") ? detail
+                                                                     : curl_easy_strerror(code);
+}
+
+/* A server may repeat what it was sent: a token, a password or a signed address. */
+static bool may_quote(const http_client *client, const http_reply *reply)
+{
+    const char *token = client->settings->token;
+    return reply->error_message && *reply->error_message &&
+           text_equal(reply->origin, client->home) && !strpbrk(reply->url, "@?") &&
+           !(token && strstr(reply->error_message, token));
+}
+
 static bool send_once(http_client *client, const http_request *request, http_reply *reply,
                       error *err)
 {
@@ -263,7 +283,9 @@ static bool send_once(http_client *client, const http_request *request, http_rep
     long status = reply->status;
     client->answered |= status != 0;
     if (code != CURLE_OK && current.ignored <= LARGEST_IGNORED_BODY)
-        return explain(&current, code, *detail ? detail : curl_easy_strerror(code));
+        return explain(&current, code, without_secrets(code, detail));
+    if (!may_quote(client, reply))
+        reply->error_message = NULL;
     progress_say(client->listener, PROGRESS_DETAIL, "%s %s: HTTP %ld from %s",
                  request->receive ? "GET" : "HEAD", request->subject, status, reply->origin);
     reply->transient =

@@ -20,7 +20,8 @@ typedef struct http_reply {
     const char *origin;   /* of the last request */
     const char *location; /* of a redirect that was not followed */
     bool transient;       /* whether this failure or status may pass if one waits */
-    const char *etag, *content_length, *content_range, *retry_after, *error_code;
+    const char *etag, *content_length, *content_range, *retry_after, *rate_limit, *error_code;
+    const char *error_message; /* only the hub's own, and only if it can hold no secret */
     /* These describe the file and not one reply, so they are kept across redirects. */
     const char *commit, *linked_etag, *linked_size;
 } http_reply;

@@ -11,7 +11,7 @@ typedef struct hub_name {
 
 /* Reads "org/name" or "name", either with "@revision", or a model's URL. Anything else is an
  * ERROR_NOT_FOUND. Makes no request. */
-bool hub_parse_name(arena *memory, const char *text, hub_name *name, error *err);
+bool hub_parse_name(arena *memory, const char *given, hub_name *name, error *err);
 
 /* One commit of one repository. Released with its arena; one thread at a time. */
 typedef struct hub_snapshot hub_snapshot;

@@ -142,11 +142,24 @@ static void read_id(char *id, hub_name *name)
         name->revision = cut(mark, 0);
 }
 
-bool hub_parse_name(arena *memory, const char *text, hub_name *name, error *err)
+/* For messages. Addresses that were made for git or for a download often hold a token. */
+static const char *without_secrets(arena *memory, const char *text)
 {
-    char *copy = arena_strdup(memory, text);
+    const char *scheme_end = strstr(text, "://");
+    const char *start = scheme_end ? scheme_end + strlen("://") : text;
+    bool is_address = scheme_end ? !text_starts_with(text, "hf://") : strchr(text, ':') != NULL;
+    const char *mark = is_address ? strrchr(start, '@') : NULL;
+    const char *rest = mark ? mark : start;
+    return arena_printf(memory, "%.*s%s%.*s", (int)(start - text), text, mark ? "***" : "",
+                        (int)strcspn(rest, "?"), rest);
+}
+
+bool hub_parse_name(arena *memory, const char *given, hub_name *name, error *err)
+{
+    char *copy = arena_strdup(memory, given);
+    const char *text = without_secrets(memory, given);
     const char *endpoint = settings_endpoint(memory);
-    if (!copy || !endpoint)
+    if (!copy || !text || !endpoint)
         return fail_memory(err);
 
     hub_name found = {.revision = "main"};
@@ -155,7 +168,7 @@ bool hub_parse_name(arena *memory, const char *text, hub_name *name, error *err)
     if (!path && !id && strstr(text, "://"))
         return fail(err, ERROR_NOT_FOUND,
                     "%s is not a model's address on the Hugging Face Hub\n"
-                    "To use a mirror, set HF_ENDPOINT to its address.",
+                    "To use a mirror, set HF_ENDPOINT to its address. A token belongs in HF_TOKEN.",
                     text);
     if (!path)
         read_id(id ? id : copy, &found);

@@ -52,6 +52,13 @@ bool remote_fail(remote *hub, const http_request *request, const http_reply *rep
         return fail_gated(hub, err);
     if (text_equal(reply->error_code, "RevisionNotFound"))
         return fail_revision(hub, err);
+    /* A disabled model, a spent quota, a token without the right: the name is not at fault. */
+    if (reply->status == 403 && reply->error_message &&
+        !text_equal(reply->error_code, "RepoNotFound"))
+        return fail(err, ERROR_NOT_FOUND,
+                    "%s refuses access to %s (HTTP 403): %s\n"
+                    "See the model's page, and check what your token may read.",
+                    reply->origin, hub->name.repository, reply->error_message);
     /* Once a download has begun the model is known to exist, whatever a CDN says. */
     if (is_refusal(reply) && !request->done)
         return fail_missing(hub, reply->status, err);

@@ -162,11 +162,11 @@ bool hub_settings_read(arena *memory, hub_settings *settings, error *err)
     caches = expand(memory, caches ? caches : "~/.cache");
     const char *home = place(memory, variable("HF_HOME"), caches, "huggingface");
     const char *token_path = place(memory, variable("HF_TOKEN_PATH"), home, "token");
-    const char *offline = switched_on("HF_HUB_OFFLINE");
+    const char *offline = variable("HF_HUB_OFFLINE") ? "HF_HUB_OFFLINE" : "TRANSFORMERS_OFFLINE";
     *settings = (hub_settings){
         .endpoint = settings_endpoint(memory),
         .cache = place(memory, variable("HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"), home, "hub"),
-        .offline = offline ? offline : switched_on("TRANSFORMERS_OFFLINE"),
+        .offline = switched_on(offline),
         .no_symlinks = switched_on("HF_HUB_DISABLE_SYMLINKS") != NULL,
         .lookup_timeout = seconds("HF_HUB_ETAG_TIMEOUT"),
         .download_timeout = seconds("HF_HUB_DOWNLOAD_TIMEOUT"),
