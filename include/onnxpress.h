@@ -6,6 +6,7 @@
  * - Fill an options struct with its init function before setting fields; NULL means the defaults.
  *   Later releases add fields only at the end, there and in the structs that the library returns.
  * - The library never prints or exits. Handles are independent; use each on one thread at a time.
+ * - Results do not depend on the locale: a call runs in "C", and its callback in the caller's.
  * - Each _free function accepts NULL. */
 #ifndef ONNXPRESS_H
 #define ONNXPRESS_H

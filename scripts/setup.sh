@@ -63,6 +63,8 @@ need_to_build() {
 need_to_test() {
     need_to_build
     need cmocka libcmocka-dev has_library cmocka
+    [ "$(uname)" != Linux ] ||
+        need "glibc's locale sources" locales test -f /usr/share/i18n/locales/tr_TR
     need SIMDe libsimde-dev has_header simde/simde-arch.h
 }
 

@@ -1,10 +1,12 @@
 """Fixtures for the tests that drive the program."""
 
 import collections
+import contextlib
 import ctypes
 import functools
 import importlib.util
 import os
+import pty
 import re
 import shlex
 import subprocess
@@ -61,6 +63,24 @@ class Program:
         allowed = status if isinstance(status, set) else {status}
         assert result.returncode in allowed, f"status {result.returncode} from {details}"
         return result
+
+    def on_terminal(self, *args, env=None, status=0, cwd=None):
+        """All that a terminal is sent, which must be UTF-8."""
+        ours, theirs = pty.openpty()
+        streams = {"stdin": subprocess.DEVNULL, "stdout": theirs, "stderr": theirs}
+        process = subprocess.Popen(
+            [self.path, *args], env=self.environment(env), cwd=cwd, **streams
+        )
+        os.close(theirs)
+        pieces = []
+        with contextlib.suppress(OSError):  # Linux ends a terminal's output with an error.
+            while piece := os.read(ours, 4096):
+                pieces.append(piece)
+        os.close(ours)
+        ended, shown = process.wait(), b"".join(pieces).decode()
+        assert ended == status, shown
+        assert not SANITIZER_REPORT.search(shown), shown
+        return shown
 
 
 @pytest.fixture(scope="session")

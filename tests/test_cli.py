@@ -1,8 +1,5 @@
 """The command line's conduct: usage, streams, terminals and signals."""
 
-import contextlib
-import os
-import pty
 import signal
 import subprocess
 
@@ -73,26 +70,10 @@ def test_quiet_and_verbose(onnxpress, checkpoint, tmp_path):
     assert verbose.stdout.startswith("{")
 
 
-def on_terminal(onnxpress, *words, env):
-    ours, theirs = pty.openpty()
-    command = [onnxpress.path, *words]
-    process = subprocess.Popen(
-        command, stdout=theirs, stderr=theirs, env=onnxpress.environment(env)
-    )
-    os.close(theirs)
-    shown = b""
-    with contextlib.suppress(OSError):  # Linux ends a terminal's output with an error.
-        while piece := os.read(ours, 4096):
-            shown += piece
-    os.close(ours)
-    assert process.wait() == 0
-    return shown.decode()
-
-
 @pytest.mark.parametrize("no_color", [None, "1"])
 def test_bars_and_colour_on_a_terminal(onnxpress, checkpoint, tmp_path, no_color):
     env = {"NO_COLOR": no_color, "TERM": "xterm"}
-    shown = on_terminal(onnxpress, "convert", checkpoint(NAME), "-o", tmp_path, env=env)
+    shown = onnxpress.on_terminal("convert", checkpoint(NAME), "-o", tmp_path, env=env)
     assert "\rverifying onnx/model.onnx [" in shown
     assert ("\x1b[1m" in shown) == (no_color is None)
 

@@ -4,9 +4,7 @@ import base64
 import hashlib
 import itertools
 import json
-import locale
 import re
-import subprocess
 from html.parser import HTMLParser
 
 import numpy as np
@@ -14,7 +12,6 @@ import pytest
 import tokenizers
 
 import graphs
-import library
 import tiny
 from graphs import FP32, INT8
 
@@ -547,34 +544,3 @@ def test_our_page_is_replaced_even_without_the_report(onnxpress, checkpoint, ver
     (tmp_path / "report.html").write_bytes((verified / "report.html").read_bytes())
     assert onnxpress("convert", checkpoint(NAME), "-o", tmp_path, "--quick").stderr == ""
     assert len(page(tmp_path).one("#files").rows()) == 2
-
-
-@pytest.fixture
-def comma_locale(tmp_path, monkeypatch):
-    """Gives this process a decimal comma. Few systems have such a locale, so one is made."""
-    (tmp_path / "ascii").write_text(
-        "<escape_char> /\nCHARMAP\n"
-        + "".join(f"<U{code:04X}> /x{code:02x}\n" for code in range(128))
-        + "END CHARMAP\n"
-    )
-    (tmp_path / "numeric").write_text(
-        'LC_NUMERIC\ndecimal_point ","\nthousands_sep "."\ngrouping 3\nEND LC_NUMERIC\n'
-    )
-    monkeypatch.setenv("LOCPATH", str(tmp_path))
-    before = locale.setlocale(locale.LC_NUMERIC)
-    try:
-        command = ["localedef", "-c", "-f", "./ascii", "-i", "./numeric", "./comma"]
-        subprocess.run(command, cwd=tmp_path, capture_output=True, check=False)
-        locale.setlocale(locale.LC_NUMERIC, "comma")
-    except (FileNotFoundError, locale.Error):
-        pytest.skip("localedef cannot make a locale here")
-    yield
-    locale.setlocale(locale.LC_NUMERIC, before)
-
-
-@pytest.mark.usefixtures("comma_locale")
-def test_figures_ignore_the_locale_of_a_calling_program(shared_library, checkpoint, tmp_path):
-    assert locale.localeconv()["decimal_point"] == ","
-    assert library.convert(shared_library, checkpoint(NAME), tmp_path / "out").status == library.OK
-    assert re.fullmatch(r"\d+\.\d kB", page(tmp_path / "out").one("#files").rows()[0][1])
-    assert not re.search(r"\d,\d", (tmp_path / "out/report.html").read_text(encoding="utf-8"))

@@ -18,7 +18,7 @@ from ._bar import Bar, someone_watches
 from ._errors import BY_STATUS, Error, OnnxpressWarning
 from ._results import Progress
 from ._structs import STEPS, oxp_error, oxp_progress_callback
-from ._values import text
+from ._values import printable, text
 
 Listener: TypeAlias = bool | Callable[[Progress], object] | None
 Result = TypeVar("Result")
@@ -36,7 +36,7 @@ def warn(message: str) -> None:
     frame: FrameType | None = sys._getframe()
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] == __package__:
         level, frame = level + 1, frame.f_back
-    warnings.warn(message, OnnxpressWarning, stacklevel=level)
+    warnings.warn(printable(message), OnnxpressWarning, stacklevel=level)
 
 
 class Relay:

@@ -15,6 +15,7 @@ OUTCOME = (to(HANDLE), to(s.oxp_error))
 # The result's type, and then the arguments'.
 FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "oxp_version": (STRING,),
+    "oxp_printable": (None, to(c.c_char), SIZE, STRING, SIZE),
     "oxp_convert_options_init": (None, to(s.oxp_convert_options), SIZE),
     "oxp_convert": (STATUS, STRING, to(s.oxp_convert_options), *OUTCOME),
     "oxp_quantize": (STATUS, STRING, to(s.oxp_convert_options), *OUTCOME),

@@ -96,6 +96,14 @@ def text(value: bytes) -> str:
     return value.decode(errors="backslashreplace")
 
 
+def printable(message: str) -> str:
+    """With control characters spelled out, as in the library's own messages."""
+    raw = message.encode(errors="backslashreplace")
+    out = c.create_string_buffer(4 * len(raw) + 1)
+    library().oxp_printable(out, len(out), raw, len(raw))
+    return text(out.value)
+
+
 def optional_text(value: bytes | None) -> str | None:
     return None if value is None else text(value)
 

@@ -38,7 +38,7 @@ const char *oxp_vector_instructions(void)
 
 oxp_status oxp_describe_runtime(char *out, size_t capacity, oxp_error *failure)
 {
-    handle h = {0};
+    handle h = {.callers_locale = locale_use_plain()};
     const runtime *engine = runtime_open(&h.memory, &h.err);
     const char *text = engine ? arena_printf(&h.memory, "%s, from %s", runtime_version(engine),
                                              runtime_path(engine))

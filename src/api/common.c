@@ -11,10 +11,10 @@ _Static_assert(sizeof(oxp_error) == sizeof(error), "errors hold the same texts")
 
 void *handle_new(size_t size, oxp_error *failure)
 {
-    handle start = {0};
+    handle start = {.callers_locale = locale_use_plain()};
     handle *h = arena_alloc(&start.memory, 1, size);
     if (h) {
-        h->memory = start.memory;
+        *h = start;
     } else {
         no_memory(&start.err);
         handle_status(&start, failure);
@@ -32,7 +32,10 @@ static bool relay(void *context, progress_step step, const char *subject, uint64
                   uint64_t total)
 {
     const handle *h = context;
-    return h->callback(h->user, &(oxp_progress){(oxp_step)step, subject, done, total});
+    locale_restore(h->callers_locale);
+    bool go_on = h->callback(h->user, &(oxp_progress){(oxp_step)step, subject, done, total});
+    locale_use_plain();
+    return go_on;
 }
 
 progress handle_listener(handle *h, oxp_progress_callback callback, void *user)
@@ -44,6 +47,7 @@ progress handle_listener(handle *h, oxp_progress_callback callback, void *user)
 
 oxp_status handle_status(const handle *h, oxp_error *failure)
 {
+    locale_restore(h->callers_locale);
     if (failure) {
         failure->status = (oxp_status)h->err.kind;
         memcpy(failure->message, h->err.message, sizeof failure->message);

@@ -3,6 +3,7 @@
 
 #include "base/progress.h"
 #include "onnxpress.h"
+#include "os/locale.h"
 #include "tokenizer/tokenizer.h"
 
 /* Every handle is a struct that starts with one of these, and lives in its own arena. */
@@ -11,9 +12,11 @@ typedef struct handle {
     error err;
     oxp_progress_callback callback;
     void *user;
+    thread_locale callers_locale;
 } handle;
 
-/* Zeroed. NULL, with `failure` filled, when memory runs out. */
+/* Begins a public call, which handle_status or handle_finish must end: between them the thread is
+ * in the "C" locale. Zeroed. NULL, with `failure` filled, when memory runs out. */
 void *handle_new(size_t size, oxp_error *failure);
 void handle_free(void *object);
 

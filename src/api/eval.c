@@ -127,11 +127,13 @@ const char *oxp_evaluation_note(const oxp_evaluation *result, size_t index)
 const char *oxp_evaluation_json(oxp_evaluation *result)
 {
     if (!result->json) {
+        thread_locale callers = locale_use_plain();
         arena scratch = {0};
         error err = {0};
         json report = evaluation_report(&result->evaluation, &scratch, &err);
         result->json = json_print(&result->handle.memory, report, JSON_INDENTED);
         arena_free(&scratch);
+        locale_restore(callers);
     }
     return result->json;
 }

@@ -1,7 +1,6 @@
 #include <string.h>
 
 #include "api/common.h"
-#include "base/utf8.h"
 #include "os/path.h"
 #include "os/threads.h"
 #include "pipeline/load.h"
@@ -136,22 +135,6 @@ static bool check_takes_file(const task_model *m, const char *path, error *err)
                 path, modality_name(m->modality));
 }
 
-/* JSON must be UTF-8, and a file's name need not be. */
-static void put_path(answer *out, const char *path)
-{
-    size_t length = strlen(path);
-    if (utf8_valid_length(path, length) < length) {
-        char *escaped = arena_alloc(out->memory, length + 1, 4);
-        if (!escaped) {
-            no_memory(out->err);
-            return;
-        }
-        utf8_escape(escaped, 4 * (length + 1), path, length);
-        path = escaped;
-    }
-    json_put_string(out->json, "path", path);
-}
-
 oxp_status oxp_run_file(oxp_model *opened, const char *path, oxp_answer **result,
                         oxp_error *failure)
 {
@@ -162,7 +145,7 @@ oxp_status oxp_run_file(oxp_model *opened, const char *path, oxp_answer **result
         request asked = {.input.text = {path, strlen(path)}};
         a->answer = (answer){.memory = &a->handle.memory, .err = &a->handle.err};
         if (load_answer(m, &asked, &a->answer) && export_findings(a)) {
-            put_path(&a->answer, path);
+            json_put_string(a->answer.json, "path", path);
             a->json = json_print(&a->handle.memory, a->answer.json, JSON_ONE_LINE);
         }
     }

@@ -1,7 +1,5 @@
 #include "base/buffer.h"
 
-#include <float.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -68,17 +66,6 @@ void buffer_printf(buffer *bytes, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(room, (size_t)length + 1, format, arguments);
     va_end(arguments);
-}
-
-void buffer_decimal(buffer *bytes, double number, int decimals)
-{
-    char spelled[DBL_MAX_10_EXP + 40];
-    int length = snprintf(spelled, sizeof spelled, "%.*f", decimals, number);
-    int whole = (int)strspn(spelled, "-0123456789");
-    if (isfinite(number) && decimals > 0 && length < (int)sizeof spelled)
-        buffer_printf(bytes, "%.*s.%s", whole, spelled, spelled + length - decimals);
-    else
-        buffer_printf(bytes, "%s", spelled);
 }
 
 void buffer_list_item(buffer *bytes, const char *item)

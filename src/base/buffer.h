@@ -25,9 +25,6 @@ char *buffer_extend(buffer *bytes, size_t size);
 void buffer_append(buffer *bytes, const void *data, size_t size);
 void buffer_printf(buffer *bytes, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Like "%.*f", but with a point whatever the locale. At most 20 decimals. */
-void buffer_decimal(buffer *bytes, double number, int decimals);
-
 /* Adds an item to a list for people to read: "a, b, c". */
 void buffer_list_item(buffer *bytes, const char *item);
 

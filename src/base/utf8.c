@@ -1,6 +1,5 @@
 #include "base/utf8.h"
 
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -55,13 +54,22 @@ size_t utf8_count(const char *text, size_t length)
     return count;
 }
 
+/* The marks U+200E and U+200F and the joiners are not among these: ordinary Hebrew, Arabic and
+ * emoji use them, and they open nothing that could stay open. */
+bool utf8_is_control(uint32_t code)
+{
+    return code < 0x20 || (code >= 0x7F && code <= 0x9F) || (code >= 0x2028 && code <= 0x202E) ||
+           (code >= 0x2066 && code <= 0x206F) || (code >= 0xFFF9 && code <= 0xFFFB) ||
+           code == 0xFEFF || code == 0xFFFE || code == 0xFFFF;
+}
+
 void utf8_escape(char *out, size_t capacity, const char *text, size_t length)
 {
     size_t used = 0;
     for (size_t at = 0; at < length;) {
         uint32_t code = 0;
         size_t size = utf8_decode(text + at, length - at, &code);
-        bool plain = size > 0 && code >= 0x20 && (code < 0x7F || code > 0x9F);
+        bool plain = size > 0 && !utf8_is_control(code);
         size_t needed = plain ? size : 4;
         if (used + needed >= capacity)
             break;

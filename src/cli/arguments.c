@@ -58,15 +58,18 @@ static const option *match(const command *c, const char *word, const char **atta
     return o;
 }
 
+/* Without its value, which may be a secret. */
 static bool refuse_option(const command *c, const char *word)
 {
     char typed[64];
     const char *name = word + strspn(word, "-");
     snprintf(typed, sizeof typed, "%.*s", (int)strcspn(name, "="), name);
+    if (strcmp(typed, "token") == 0)
+        return usage_error(c, "%s has no option --%s; set HF_TOKEN instead", c->name, typed);
     const char *near = NULL;
     for (size_t i = 0; option_at(c, i); i++)
         near = oxp_nearer_name(typed, near, option_at(c, i)->name);
-    return usage_error(c, "%s has no option %s%s%s%s", c->name, word,
+    return usage_error(c, "%s has no option %.*s%s%s%s", c->name, (int)strcspn(word, "="), word,
                        near ? "; did you mean --" : "", near ? near : "", near ? "?" : "");
 }
 
@@ -148,6 +151,14 @@ static const given_option *last_given(const arguments *args, const char *name)
 bool has_option(const arguments *args, const char *name)
 {
     return last_given(args, name) != NULL;
+}
+
+size_t option_uses(const arguments *args, const char *name)
+{
+    size_t uses = 0;
+    for (size_t i = 0; i < args->option_count; i++)
+        uses += strcmp(args->options[i].option->name, name) == 0;
+    return uses;
 }
 
 const char *option_text(const arguments *args, const char *name)

@@ -1,5 +1,4 @@
 #include <math.h>
-#include <string.h>
 
 #include "cli.h"
 
@@ -26,23 +25,9 @@ static cell figure_cell(double number, const char *unit)
     return c;
 }
 
-static int letters_of(const char *text)
-{
-    int letters = 0;
-    for (; *text; text++)
-        letters += (*text & 0xC0) != 0x80;
-    return letters;
-}
-
-static void print_padded(const char *text, int width)
-{
-    print_text(stdout, text);
-    printf("%*s", letters_of(text) < width ? width - letters_of(text) : 0, "");
-}
-
 static void print_setting(const oxp_benchmark_summary *s, int sequence_length)
 {
-    print_text(stdout, s->sample_origin);
+    print_text(s->sample_origin);
     if (s->batch_size > 0)
         printf(" · batch size %zu", s->batch_size);
     if (sequence_length > 0)
@@ -50,7 +35,7 @@ static void print_setting(const oxp_benchmark_summary *s, int sequence_length)
     printf(" · %zu thread%s · %zu run%s · ONNX Runtime %s\n", s->threads,
            s->threads == 1 ? "" : "s", s->runs, s->runs == 1 ? "" : "s", s->runtime_version);
     if (s->synthetic_inputs) {
-        print_text(stdout, s->synthetic_inputs);
+        print_text(s->synthetic_inputs);
         printf("\n");
     }
 }
@@ -77,7 +62,7 @@ static void print_table(const oxp_benchmark *result)
     bool takes_text = false;
     for (size_t i = 0; i < s->file_count; i++) {
         const oxp_timed_file *f = oxp_benchmark_file(result, i);
-        width = letters_of(f->path) > width ? letters_of(f->path) : width;
+        width = widened(width, f->path);
         takes_text |= f->takes_text;
     }
     printf("\n%s%-*s %9s %9s %9s %9s %9s %9s%s\n", colour(stdout, "\033[1m"), width, "file", "size",
@@ -104,7 +89,7 @@ static void print_profile(const oxp_benchmark *result, size_t file)
 {
     enum { WIDTH = 32 };
     printf("\n%s", colour(stdout, "\033[1m"));
-    print_text(stdout, oxp_benchmark_file(result, file)->path);
+    print_text(oxp_benchmark_file(result, file)->path);
     printf("\n  %-*s %7s %10s %7s%s\n", WIDTH, "operator", "calls", "per batch", "share",
            colour(stdout, "\033[0m"));
     oxp_operator_time rest = {"the others, which --json lists"};
@@ -124,10 +109,7 @@ static void print_profile(const oxp_benchmark *result, size_t file)
 
 static bool read_options(const arguments *args, oxp_bench_options *o)
 {
-    size_t files = 0;
-    for (size_t i = 0; i < args->option_count; i++)
-        files += strcmp(args->options[i].option->name, "data") == 0;
-    if (files > 1)
+    if (option_uses(args, "data") > 1)
         return usage_error(args->command, "bench takes only one --data");
     if (has_option(args, "runs") && has_option(args, "seconds"))
         return usage_error(args->command, "give --runs or --seconds, not both");

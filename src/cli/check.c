@@ -25,7 +25,7 @@ int examine_file(const arguments *args, bool check, void (*print)(const oxp_onnx
 static void print_verdict(const oxp_onnx *opened, const char *path)
 {
     const char *version = oxp_onnx_about(opened)->loaded_by;
-    print_text(stdout, path);
+    print_text(path);
     if (version)
         printf(" is valid, and ONNX Runtime %s loads it.\n", version);
     else

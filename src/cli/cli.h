@@ -54,6 +54,7 @@ const option *option_at(const command *c, size_t index);
 bool arguments_parse(arguments *args, const command *c, int count, char **words);
 void arguments_free(arguments *args);
 bool has_option(const arguments *args, const char *name);
+size_t option_uses(const arguments *args, const char *name);
 const char *option_text(const arguments *args, const char *name); /* the last; or NULL */
 /* The values of every use of an option, parted by commas; NULL if it has none. Lives as long as
  * `args`. */
@@ -97,8 +98,12 @@ void print_files(const oxp_report *report);
 void print_overview(FILE *out);
 void print_help(const command *c);
 
-/* terminal.c */
-void print_text(FILE *out, const char *text); /* with control characters spelled out */
+/* terminal.c. Whatever a file, a server or the user wrote is printed by print_text or print_padded,
+ * which spell out control characters. The library's errors, progress and JSON are safe already. */
+void print_text(const char *text);
+void print_padded(const char *text, int width);
+int widened(int width, const char *text);     /* a column's width, once it holds `text` too */
+void print_flag(const char *word, bool good); /* at the end of a row, in green or red */
 int report_error(const oxp_error *failure);   /* gives the exit status */
 bool usage_error(const command *c, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void warn(const arguments *args, const char *message);

@@ -27,8 +27,7 @@ static bool option_tolerance(const arguments *args, const char *name, double *nu
 
 static void print_output(const oxp_difference *d, bool has_tolerance, int width)
 {
-    print_text(stdout, d->name);
-    printf("%*s", width - (int)strlen(d->name), "");
+    print_padded(d->name, width);
     if (isnan(d->largest))
         printf("  %31s", "another shape");
     else
@@ -36,7 +35,7 @@ static void print_output(const oxp_difference *d, bool has_tolerance, int width)
     if (has_tolerance && !isnan(d->largest))
         printf("  %" PRIu64 " of %" PRIu64, d->out_of_tolerance, d->elements);
     if (!d->agrees)
-        printf("   %sdiffers%s", colour(stdout, "\033[31m"), colour(stdout, "\033[0m"));
+        print_flag("differs", false);
     printf("\n");
 }
 
@@ -46,7 +45,7 @@ static void print_comparison(const oxp_comparison *result)
     const oxp_difference *d = NULL;
     int width = (int)strlen("output");
     for (size_t i = 0; (d = oxp_comparison_output(result, i)); i++)
-        width = (int)strlen(d->name) > width ? (int)strlen(d->name) : width;
+        width = widened(width, d->name);
     printf("%s%-*s  %11s  %18s%s%s\n", colour(stdout, "\033[1m"), width, "output", "error",
            "largest difference", s->has_tolerance ? "  out of tolerance" : "",
            colour(stdout, "\033[0m"));
@@ -59,7 +58,7 @@ static void print_comparison(const oxp_comparison *result)
         printf("Same answers: %.0f of %zu\n", s->agreement / 100 * (double)s->samples, s->samples);
     printf("They %s on %zu sample%s (", s->agrees ? "agree" : "differ", s->samples,
            s->samples == 1 ? "" : "s");
-    print_text(stdout, s->sample_origin);
+    print_text(s->sample_origin);
     printf(").\n");
 }
 

@@ -18,14 +18,10 @@ static const option options[] = {
 static void print_heading(const oxp_evaluation *result, const oxp_score *score, int width)
 {
     printf("\n%s", colour(stdout, "\033[1m"));
-    print_text(stdout, score->title);
-    if (oxp_evaluation_about(result)->file_count > 1) {
-        int letters = 0;
-        for (const char *at = score->title; *at; at++)
-            letters += (*at & 0xC0) != 0x80;
-        printf("%*s  %10s  %18s", letters < width + 9 ? width + 9 - letters : 0, "", "difference",
-               "95% interval");
-    }
+    bool compares = oxp_evaluation_about(result)->file_count > 1;
+    print_padded(score->title, compares ? width + 9 : 0);
+    if (compares)
+        printf("  %10s  %18s", "difference", "95% interval");
     printf("%s\n", colour(stdout, "\033[0m"));
 }
 
@@ -43,24 +39,19 @@ static void print_score(const oxp_score *score, bool is_reference)
     else if (!isnan(score->difference))
         printf("  %+10.2f  %18s", score->difference, interval.text);
     if (score->high < 0 || score->low > 0)
-        printf("   %s%s%s", colour(stdout, score->high < 0 ? "\033[31m" : "\033[32m"),
-               score->high < 0 ? "worse" : "better", colour(stdout, "\033[0m"));
+        print_flag(score->high < 0 ? "worse" : "better", score->low > 0);
 }
 
 static void print_scores(const oxp_evaluation *result)
 {
     size_t count = oxp_evaluation_about(result)->file_count;
     int width = 0;
-    for (size_t i = 0; i < count; i++) {
-        int length = (int)strlen(oxp_evaluation_file(result, i)->path);
-        width = length > width ? length : width;
-    }
+    for (size_t i = 0; i < count; i++)
+        width = widened(width, oxp_evaluation_file(result, i)->path);
     for (size_t m = 0; oxp_evaluation_score(result, 0, m); m++) {
         print_heading(result, oxp_evaluation_score(result, 0, m), width);
         for (size_t i = 0; i < count; i++) {
-            const char *path = oxp_evaluation_file(result, i)->path;
-            print_text(stdout, path);
-            printf("%*s", width - (int)strlen(path), "");
+            print_padded(oxp_evaluation_file(result, i)->path, width);
             print_score(oxp_evaluation_score(result, i, m), i == 0 && count > 1);
             printf("\n");
         }
@@ -73,14 +64,18 @@ static void print_field(const char *name, oxp_text text)
     char shown[LONGEST_SHOWN];
     oxp_printable(whole, sizeof whole, text.bytes, text.length);
     oxp_printable(shown, sizeof shown, text.bytes, text.length);
-    printf("  %-11s %s%s\n", name, shown, strcmp(whole, shown) != 0 ? "…" : "");
+    printf("  ");
+    print_padded(name, 11);
+    printf(" %s%s\n", shown, strcmp(whole, shown) != 0 ? "…" : "");
 }
 
 static void print_changes(const oxp_evaluation *result, size_t file)
 {
     const oxp_evaluated_file *f = oxp_evaluation_file(result, file);
-    printf("\n%s%s changes %zu of %zu answers%s\n", colour(stdout, "\033[1m"), f->path, f->changed,
-           oxp_evaluation_about(result)->rows, colour(stdout, "\033[0m"));
+    printf("\n%s", colour(stdout, "\033[1m"));
+    print_text(f->path);
+    printf(" changes %zu of %zu answers%s\n", f->changed, oxp_evaluation_about(result)->rows,
+           colour(stdout, "\033[0m"));
     const oxp_change *c = NULL;
     for (size_t i = 0; i < CHANGES_SHOWN && (c = oxp_evaluation_change(result, file, i)); i++) {
         cell place;
@@ -103,7 +98,7 @@ static void print_evaluation(const oxp_evaluation *result, const char *data)
 {
     const oxp_evaluation_summary *s = oxp_evaluation_about(result);
     printf("%s · %zu row%s of ", s->task, s->rows, s->rows == 1 ? "" : "s");
-    print_text(stdout, data);
+    print_text(data);
     printf("\n");
     print_scores(result);
     for (size_t i = 1; i < s->file_count; i++)
@@ -111,17 +106,14 @@ static void print_evaluation(const oxp_evaluation *result, const char *data)
     const char *note = NULL;
     for (size_t i = 0; (note = oxp_evaluation_note(result, i)); i++) {
         fputs(i == 0 ? "\n" : "", stdout);
-        print_text(stdout, note);
+        print_text(note);
         printf("\n");
     }
 }
 
 static bool read_options(const arguments *args, oxp_eval_options *o)
 {
-    size_t files = 0;
-    for (size_t i = 0; i < args->option_count; i++)
-        files += strcmp(args->options[i].option->name, "data") == 0;
-    if (files != 1)
+    if (option_uses(args, "data") != 1)
         return usage_error(args->command, "eval needs one --data FILE, with labelled rows");
     o->precisions = option_list(args, "precision");
     o->task = option_text(args, "task");

@@ -10,9 +10,9 @@ static bool print_port(const char *title, const oxp_port *port)
     if (!port)
         return false;
     printf("%-8s", title);
-    print_text(stdout, port->name);
+    print_text(port->name);
     printf(": %s ", port->type);
-    print_text(stdout, port->shape);
+    print_text(port->shape);
     printf("\n");
     return true;
 }
@@ -31,7 +31,7 @@ static void print_plan(const oxp_report *report)
 static void print_contents(const oxp_onnx *opened, const char *path)
 {
     const oxp_onnx_summary *s = oxp_onnx_about(opened);
-    print_text(stdout, s->producer && s->producer[0] ? s->producer : path);
+    print_text(s->producer && s->producer[0] ? s->producer : path);
     printf(" · IR %" PRId64 " · opset %" PRId64 " · %s%s\n\n", s->ir_version, s->opset,
            s->oldest_runtime ? "from ONNX Runtime " : "needs a recent ONNX Runtime",
            s->oldest_runtime ? s->oldest_runtime : "");
@@ -45,7 +45,7 @@ static void print_contents(const oxp_onnx *opened, const char *path)
         printf("%s%10s  of %s\n", i == 0 ? "\n" : "", size_cell(count).text, name);
     for (size_t i = 0; (name = oxp_onnx_operator(opened, i, &count)); i++) {
         printf("%s%10" PRIu64 "  ", i == 0 ? "\n" : "", count);
-        print_text(stdout, name);
+        print_text(name);
         printf("\n");
     }
 }

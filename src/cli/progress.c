@@ -48,7 +48,7 @@ static void clear_bar(display *d)
     d->bar_shown = false;
 }
 
-static int terminal_width(void)
+static size_t terminal_width(void)
 {
     struct winsize size = {0};
     return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
@@ -87,17 +87,22 @@ static void draw_bar(display *d, const oxp_progress *p)
     describe_amount(d, p, amount, sizeof amount);
     char line[512];
     snprintf(line, sizeof line, "%s %s [%s] %s", verbs[p->step], d->subject, cells, amount);
-    /* A line that wraps could not be drawn over. */
-    fprintf(stderr, "\r%.*s\033[K", terminal_width() - 1, line);
+    /* A line that wraps could not be drawn over. This cuts it between characters. */
+    char shown[sizeof line];
+    size_t width = terminal_width();
+    oxp_printable(shown, width < sizeof shown ? width : sizeof shown, line, strlen(line));
+    fprintf(stderr, "\r%s\033[K", shown);
     d->bar_shown = true;
 }
 
 static void show_count(display *d, const oxp_progress *p)
 {
     double now = seconds_now();
-    bool is_new = strncmp(d->subject, p->subject, sizeof d->subject - 1) != 0;
+    char subject[sizeof d->subject];
+    oxp_printable(subject, sizeof subject, p->subject, strlen(p->subject));
+    bool is_new = strcmp(d->subject, subject) != 0;
     if (is_new) {
-        snprintf(d->subject, sizeof d->subject, "%s", p->subject);
+        snprintf(d->subject, sizeof d->subject, "%s", subject);
         d->step_began = now;
         d->step_began_at = p->done;
     }

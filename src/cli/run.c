@@ -37,13 +37,13 @@ static void print_findings(const oxp_answer *answer)
     for (size_t i = 0; (f = oxp_answer_finding(answer, i)); i++) {
         fputs(i > 0 ? "\t" : "", stdout);
         if (!f->label && isnan(f->score)) { /* a transcript */
-            print_text(stdout, f->text);
+            print_text(f->text);
             continue;
         }
         bool declined = !f->label && f->text[0] == '\0';
         const char *parts[] = {declined ? "(no answer)" : f->text, f->label};
         for (size_t k = 0; k < 2; k++) {
-            print_text(stdout, parts[k] ? parts[k] : "");
+            print_text(parts[k] ? parts[k] : "");
             fputs(parts[k] ? "  " : "", stdout);
         }
         printf("%.4f", f->score);
@@ -69,7 +69,7 @@ static void print_answer(const running *r, const oxp_answer *answer, const char 
         return;
     }
     if (path) {
-        print_text(stdout, path);
+        print_text(path);
         fputs("\t", stdout);
     }
     print_findings(answer);
@@ -189,10 +189,8 @@ static bool names_arrays(const char *path)
 
 static bool asks_only_for_arrays(const arguments *args)
 {
-    size_t files = 0;
-    for (size_t i = 0; i < args->option_count; i++)
-        files += strcmp(args->options[i].option->name, "data") == 0;
-    if (files != 1 || args->word_count > 1 || !names_arrays(option_text(args, "data")))
+    if (option_uses(args, "data") != 1 || args->word_count > 1 ||
+        !names_arrays(option_text(args, "data")))
         return usage_error(args->command, "to run on arrays, give one --data IN.npz and no texts");
     for (const option *o = options; o->name; o++) {
         if (!o->letter && strcmp(o->name, "data") != 0 && has_option(args, o->name))
@@ -221,7 +219,7 @@ static int run_on_arrays(const arguments *args, oxp_model_options *o)
         puts(oxp_outputs_json(result));
     const oxp_port *port = NULL;
     for (size_t i = 0; !as_json && !output && (port = oxp_outputs_at(result, i)); i++) {
-        print_text(stdout, port->name);
+        print_text(port->name);
         printf("  %s  %s\n", port->type, port->shape);
     }
     oxp_outputs_free(result);

@@ -39,7 +39,8 @@ static cell number_cell(double number, const char *unit)
 /* `fp32` is NULL if that file is not in the table, or is this one. */
 static void print_row(const oxp_summary *s, const oxp_file *f, const oxp_file *fp32, int width)
 {
-    printf("%-*s %9s", width, f->path, size_cell(f->bytes).text);
+    print_padded(f->path, width);
+    printf(" %9s", size_cell(f->bytes).text);
     if (fp32) {
         double change = 100 * ((double)f->bytes / (double)fp32->bytes - 1);
         printf("  %s%2.0f%%", change < 0 ? "−" : "+", fabs(change));
@@ -51,7 +52,7 @@ static void print_row(const oxp_summary *s, const oxp_file *f, const oxp_file *f
                number_cell(f->error, "%").text, number_cell(f->milliseconds_per_text, "ms").text);
     double speed = fp32 ? fp32->milliseconds_per_text / f->milliseconds_per_text : NAN;
     if (f->verdict == OXP_REJECTED)
-        printf("   %srejected%s", colour(stdout, "\033[31m"), colour(stdout, "\033[0m"));
+        print_flag("rejected", false);
     else if (fabs(speed - 1) < 0.05)
         printf("   as fast");
     else if (!isnan(speed))
@@ -61,10 +62,11 @@ static void print_row(const oxp_summary *s, const oxp_file *f, const oxp_file *f
 
 static void print_text_row(const oxp_file *f, int width)
 {
-    printf("%-*s %9s  takes %s, opset %" PRId64, width, f->path, size_cell(f->bytes).text,
+    print_padded(f->path, width);
+    printf(" %9s  takes %s, opset %" PRId64, size_cell(f->bytes).text,
            f->text_io == OXP_TEXT_BYTES ? "bytes" : "strings", f->opset);
     if (f->verdict == OXP_REJECTED)
-        printf("   %srejected%s", colour(stdout, "\033[31m"), colour(stdout, "\033[0m"));
+        print_flag("rejected", false);
     if (f->verdict == OXP_VERIFIED)
         printf("; checked ids of %zu inputs", f->ids_compared);
     if (f->verdict == OXP_VERIFIED && f->answers_compared > 0)
@@ -85,10 +87,8 @@ void print_files(const oxp_report *report)
 {
     const oxp_summary *s = oxp_report_summary(report);
     int width = 0;
-    for (size_t i = 0; i < s->file_count; i++) {
-        int length = (int)strlen(oxp_report_file(report, i)->path);
-        width = length > width ? length : width;
-    }
+    for (size_t i = 0; i < s->file_count; i++)
+        width = widened(width, oxp_report_file(report, i)->path);
     printf("%s%-*s %9s", colour(stdout, "\033[1m"), width, "file", "size");
     const char *same = s->agreement_is_of_frames ? "same frames" : "same answers";
     if (s->samples > 0)

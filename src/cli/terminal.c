@@ -13,14 +13,43 @@ const char *colour(FILE *out, const char *code)
     return wanted && isatty(fileno(out)) ? code : "";
 }
 
-void print_text(FILE *out, const char *text)
+/* NULL if memory runs out. */
+static char *printable_copy(const char *text)
 {
     size_t length = strlen(text);
     char *printable = malloc(4 * length + 1);
     if (printable)
         oxp_printable(printable, 4 * length + 1, text, length);
-    fputs(printable ? printable : "?", out);
+    return printable;
+}
+
+void print_text(const char *text)
+{
+    char *printable = printable_copy(text);
+    fputs(printable ? printable : "?", stdout);
     free(printable);
+}
+
+int widened(int width, const char *text)
+{
+    char *printable = printable_copy(text);
+    int letters = 0;
+    for (const char *at = printable; at && *at; at++)
+        letters += (*at & 0xC0) != 0x80;
+    free(printable);
+    return letters > width ? letters : width;
+}
+
+void print_padded(const char *text, int width)
+{
+    print_text(text);
+    printf("%*s", widened(width, text) - widened(0, text), "");
+}
+
+void print_flag(const char *word, bool good)
+{
+    printf("   %s%s%s", colour(stdout, good ? "\033[32m" : "\033[31m"), word,
+           colour(stdout, "\033[0m"));
 }
 
 int report_error(const oxp_error *failure)

@@ -20,7 +20,7 @@ static void print_results(const oxp_report *report)
 {
     print_files(report);
     printf("\nIn ");
-    print_text(stdout, oxp_report_summary(report)->folder);
+    print_text(oxp_report_summary(report)->folder);
     puts(oxp_report_file(report, 0)->verdict == OXP_NOT_VERIFIED ? "; not verified." : ".");
 }
 

@@ -32,10 +32,7 @@ static bool has_named_texts(const arguments *args)
 
 bool texts_check(const arguments *args)
 {
-    size_t contexts = 0;
-    for (size_t i = 0; i < args->option_count; i++)
-        contexts += strcmp(args->options[i].option->name, "context") == 0;
-    if (contexts != has_option(args, "question"))
+    if (option_uses(args, "context") != has_option(args, "question"))
         return usage_error(args->command,
                            "give one --context, and a --question or several about it");
     if (!has_option(args, "data") &&

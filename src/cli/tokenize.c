@@ -23,7 +23,7 @@ static oxp_status print_tokens(void *context, oxp_text text, oxp_text pair, oxp_
     const char *line = t->json ? oxp_tokens_json(tokens) : "";
     for (size_t i = 0; !t->json && oxp_tokens_at(tokens, i); i++) {
         fputs(i > 0 ? " " : "", stdout);
-        print_text(stdout, oxp_tokens_at(tokens, i)->piece);
+        print_text(oxp_tokens_at(tokens, i)->piece);
     }
     if (line)
         puts(line);

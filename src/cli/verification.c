@@ -42,12 +42,12 @@ void print_whereabouts(const oxp_report *report, const char *reference)
 {
     const oxp_summary *s = oxp_report_summary(report);
     printf("\nIn ");
-    print_text(stdout, s->folder);
+    print_text(s->folder);
     if (s->samples == 0) {
         printf("; not verified.\n");
         return;
     }
     printf("; run on %zu sample%s (", s->samples, s->samples == 1 ? "" : "s");
-    print_text(stdout, s->sample_origin);
+    print_text(s->sample_origin);
     printf(") and compared with %s.\n", reference);
 }

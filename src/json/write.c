@@ -91,9 +91,6 @@ void json_put_number(json parent, const char *key, double item, int digits)
         digits = DBL_DECIMAL_DIG;
     char spelled[40];
     int length = snprintf(spelled, sizeof spelled - 2, "%.*g", digits, item);
-    char *comma = strchr(spelled, ','); /* the calling program may have set a locale */
-    if (comma)
-        *comma = '.';
     if (!strpbrk(spelled, ".e"))
         memcpy(spelled + length, ".0", 3);
     attach_new(parent, key, json_object_new_double_s(item, spelled));
@@ -127,23 +124,24 @@ void json_put(json parent, const char *key, json item)
     attach(parent, key, json_object_get(item.object));
 }
 
-/* json-c escapes the controls below U+0020 but not U+007F to U+009F, which terminals obey too. */
+/* json-c escapes only the controls below U+0020, and passes on a key's malformed bytes. The line
+ * breaks that remain are its own, between items. */
 static void append_escaped(buffer *out, const char *text)
 {
-    for (;;) {
-        size_t plain = strcspn(text, "\x7F\xC2");
-        buffer_append(out, text, plain);
-        text += plain;
-        if (*text == '\0')
-            return;
-        uint32_t code = 0;
-        size_t size = utf8_decode(text, strnlen(text, 2), &code);
-        if (size > 0 && code <= 0x9F)
-            buffer_printf(out, "\\u%04x", (unsigned)code);
-        else
-            buffer_append(out, text, size = 1);
-        text += size;
+    const char *end = text + strlen(text);
+    const char *plain = text;
+    while (text < end) {
+        uint32_t code = (unsigned char)*text;
+        size_t size = code < 0x7F ? 1 : utf8_decode(text, (size_t)(end - text), &code);
+        if (size > 0 && (code < 0x7F || !utf8_is_control(code))) {
+            text += size;
+            continue;
+        }
+        buffer_append(out, plain, (size_t)(text - plain));
+        buffer_printf(out, size > 0 ? "\\u%04x" : "\\\\x%02x", (unsigned)code);
+        plain = text += size > 0 ? size : 1;
     }
+    buffer_append(out, plain, (size_t)(end - plain));
 }
 
 static bool print_into(buffer *out, json value, json_style style)

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "os/clock.h"
+#include "os/locale.h"
 #include "os/spawn.h"
 
 struct background {
@@ -27,6 +28,7 @@ static bool take_count(void *user, progress_step step, const char *subject, uint
 static void *run(void *argument)
 {
     background *b = argument;
+    locale_use_plain();
     b->work(b->context, &(progress){take_count, b});
     atomic_store(&b->ended, true);
     return NULL;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/checked.h"
+#include "os/locale.h"
 #include "os/spawn.h"
 
 typedef struct job_queue {
@@ -53,6 +54,12 @@ static void *work(void *argument)
     return NULL;
 }
 
+static void *work_on_new_thread(void *argument)
+{
+    locale_use_plain();
+    return work(argument);
+}
+
 bool parallel_for(size_t threads, size_t jobs, job_function *run, void *context, error *err)
 {
     threads = max_size(min_size(threads, jobs), 1);
@@ -65,7 +72,8 @@ bool parallel_for(size_t threads, size_t jobs, job_function *run, void *context,
 
     /* If the system refuses a thread, those that did start do its share. */
     size_t started = 1;
-    while (started < threads && spawn_thread(&workers[started].thread, work, &workers[started]))
+    while (started < threads &&
+           spawn_thread(&workers[started].thread, work_on_new_thread, &workers[started]))
         started++;
     work(&workers[0]);
 

@@ -27,15 +27,6 @@ const char *html_format(html *h, const char *format, ...)
     return or_empty(h, made);
 }
 
-/* The marks U+200E and U+200F are not among these: ordinary Hebrew and Arabic use them, and they
- * open nothing that could stay open. */
-static bool is_spelled_out(uint32_t code)
-{
-    return code < 0x20 || (code >= 0x7F && code <= 0x9F) || (code >= 0x2028 && code <= 0x202E) ||
-           (code >= 0x2066 && code <= 0x206F) || (code >= 0xFFF9 && code <= 0xFFFB) ||
-           code == 0xFEFF || code == 0xFFFE || code == 0xFFFF;
-}
-
 static const char *replacement(uint32_t code)
 {
     static const char *const table[] = {
@@ -54,7 +45,7 @@ static const char *escape(html *h, const char *text, size_t length, bool with_br
             buffer_printf(out, "\\x%02x", (unsigned char)text[at]);
         else if (replacement(code))
             buffer_printf(out, "%s", replacement(code));
-        else if (is_spelled_out(code))
+        else if (utf8_is_control(code))
             buffer_printf(out, "\\u%04x", (unsigned)code);
         else
             buffer_append(out, text + at, size);
@@ -87,7 +78,7 @@ const char *html_name(html *h, const char *name)
 const char *html_fixed(html *h, double number, int decimals)
 {
     if (!isnan(number))
-        buffer_decimal(&h->scratch, number, decimals);
+        buffer_printf(&h->scratch, "%.*f", decimals, number);
     return take_scratch(h);
 }
 

@@ -26,7 +26,7 @@ const char *html_text(html *h, json string);
 /* A module's name, likewise, with places to break it between its words. */
 const char *html_name(html *h, const char *name);
 
-/* Figures, the same in every locale. NaN gives an empty string. */
+/* Figures. NaN gives an empty string. */
 const char *html_fixed(html *h, double number, int decimals);
 const char *html_percent(html *h, double percent);
 const char *html_size(html *h, double bytes);

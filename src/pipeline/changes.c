@@ -87,8 +87,7 @@ static void list_lowest_cosines(listing *l)
     for (size_t i = 0; i < count; i++) {
         json entry = start_entry(l, lowest[i].sample);
         json_put_null(entry, "fp32");
-        buffer_printf(&l->words, "cosine ");
-        buffer_decimal(&l->words, lowest[i].cosine, 5);
+        buffer_printf(&l->words, "cosine %.5f", lowest[i].cosine);
         put_words(l, entry, "answer");
     }
 }

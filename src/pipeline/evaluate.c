@@ -132,7 +132,7 @@ static const char *word_outcome(arena *memory, const outcome *o, error *err)
         return arena_strdup(memory, o->answer);
     buffer text = {0};
     if (isfinite(o->guess))
-        buffer_decimal(&text, o->guess, 4);
+        buffer_printf(&text, "%.4f", o->guess);
     return keep_text(memory, &text, NOT_A_NUMBER, err);
 }
 

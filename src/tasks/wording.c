@@ -68,9 +68,7 @@ void wording_label(buffer *out, const task_model *m, size_t index)
 
 void wording_probability(buffer *out, double probability)
 {
-    buffer_printf(out, " (");
-    buffer_decimal(out, 100 * probability, 1);
-    buffer_printf(out, "%%)");
+    buffer_printf(out, " (%.1f%%)", 100 * probability);
 }
 
 bool wording_next(buffer *out, size_t *count)

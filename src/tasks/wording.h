@@ -1,4 +1,4 @@
-/* Putting an answer into a few words, for a report. Numbers do not depend on the locale. */
+/* Putting an answer into a few words, for a report. */
 #pragma once
 
 #include "base/buffer.h"
