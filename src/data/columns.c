@@ -291,9 +291,26 @@ static size_t find_gold(const chooser *c, const text_columns *asked)
     return found;
 }
 
+/* Names are compared again for each row. */
+static bool check_lengths(string_list names, const char *where, error *err)
+{
+    enum { LONGEST_NAME = 4096 };
+    for (size_t i = 0; i < names.count; i++) {
+        if (strlen(names.items[i]) > LONGEST_NAME)
+            return fail(err, ERROR_INPUT,
+                        "%s: the name of column %zu is longer than the limit of %d bytes\n"
+                        "If the table has no header, give the texts' column by its number, as in "
+                        "--text-column 1.",
+                        where, i + 1, LONGEST_NAME);
+    }
+    return true;
+}
+
 bool columns_choose(string_list names, const text_columns *asked, const char *where,
                     column_choice *choice, error *err)
 {
+    if (!check_lengths(names, where, err))
+        return false;
     chooser c = {names, where, {NO_COLUMN, NO_COLUMN, NO_COLUMN}, err};
     column_choice *made = &c.choice;
     if (asked->label)

@@ -1,11 +1,10 @@
 #include "data/inputs.h"
 
-#include <strings.h>
-
 #include "base/checked.h"
 #include "base/text.h"
 #include "data/json_scan.h"
 #include "data/rows.h"
+#include "media/extension.h"
 #include "os/encoding.h"
 #include "os/file.h"
 
@@ -53,16 +52,6 @@ static bool check_is_text(const char *path, text_span contents, error *err)
     return true;
 }
 
-static bool has_extension(const char *path, const char *const *extensions)
-{
-    const char *dot = strrchr(path, '.');
-    for (; dot && *extensions; extensions++) {
-        if (strcasecmp(dot + 1, *extensions) == 0)
-            return true;
-    }
-    return false;
-}
-
 /* An object, or an array of objects or strings, with nothing else on the line where it ends. */
 static bool starts_as_json(text_span contents)
 {
@@ -81,9 +70,20 @@ static bool read_contents(const sample_reader *r, text_span contents)
 {
     if (contents.length > 0 && contents.bytes[contents.length - 1] == '\x1A')
         contents.length--; /* the end of a file, to old Windows programs */
-    if (has_extension(r->path, TEXTS("json", "jsonl", "ndjson")) || starts_as_json(contents))
+    if (has_extension(r->path, TEXTS(".json", ".jsonl", ".ndjson")) || starts_as_json(contents))
         return json_rows_read(r, contents);
-    return table_read(r, contents, has_extension(r->path, TEXTS("csv", "tsv", "tab")));
+    return table_read(r, contents, has_extension(r->path, TEXTS(".csv", ".tsv", ".tab")));
+}
+
+/* The file is held whole, beside a copy of its texts. */
+static bool check_size(arena *scratch, const char *path, error *err)
+{
+    enum { LARGEST_FILE_GIB = 2 };
+    const file *source = file_open(scratch, path, err);
+    return source && (source->size <= (uint64_t)LARGEST_FILE_GIB << 30 ||
+                      fail(err, ERROR_UNSUPPORTED,
+                           "%s is larger than the limit of %d GiB\nGive a part of its rows.", path,
+                           LARGEST_FILE_GIB));
 }
 
 bool inputs_load(arena *memory, const char *path, const text_columns *columns, input_list *inputs,
@@ -93,7 +93,8 @@ bool inputs_load(arena *memory, const char *path, const text_columns *columns, i
     sample_reader r = {memory, path, columns ? columns : &usual, inputs, err};
     arena scratch = {0};
     text_span contents = {0};
-    contents.bytes = file_load(&scratch, path, &contents.length, err);
+    if (check_size(&scratch, path, err))
+        contents.bytes = file_load(&scratch, path, &contents.length, err);
     if (contents.bytes && check_is_text(path, contents, err))
         contents.bytes =
             encoding_guess_to_utf8(&scratch, path, contents.bytes, &contents.length, err);

@@ -7,7 +7,7 @@
 #include "base/text.h"
 
 static const char magic[] = "\x93NUMPY";
-enum { MAGIC_SIZE = 6, LONGEST_HEADER = 1 << 20, ALIGNMENT = 64 };
+enum { MAGIC_SIZE = 6, LONGEST_HEADER_MIB = 1, ALIGNMENT = 64 };
 
 static const struct {
     const char *code;
@@ -59,8 +59,9 @@ static bool read_header(reading *r, char **header)
     uint32_t size = 0;
     if (!take(r, &size, version == 1 ? 2 : 4))
         return false;
-    if (size > LONGEST_HEADER)
-        return damaged(r, "its header is too long");
+    if (size > LONGEST_HEADER_MIB << 20)
+        return fail(r->err, ERROR_INPUT, "%s has a header longer than the limit of %d MiB",
+                    r->source->label, LONGEST_HEADER_MIB);
     *header = arena_alloc(r->memory, size + 1, 1);
     return *header ? take(r, *header, size) : fail_memory(r->err);
 }
@@ -106,7 +107,7 @@ static bool parse_shape(reading *r, const char *text)
         if (*text < '0' || *text > '9')
             return damaged(r, "its shape is not a list of sizes");
         if (r->array->rank == MAX_RANK)
-            return fail(r->err, ERROR_UNSUPPORTED, "%s has more than %d dimensions",
+            return fail(r->err, ERROR_UNSUPPORTED, "%s has more than the limit of %d dimensions",
                         r->source->label, MAX_RANK);
         char *end = NULL;
         r->array->dims[r->array->rank++] = strtoll(text, &end, 10);

@@ -1,17 +1,15 @@
 #include "data/npz.h"
 
-#include <strings.h>
-
 #include "archive/inflate.h"
 #include "archive/zip_write.h"
 #include "base/text.h"
 #include "data/npy.h"
+#include "media/extension.h"
 #include "os/path.h"
 
 bool npz_is_named(const char *path)
 {
-    const char *suffix = strrchr(path, '.');
-    return suffix && (strcasecmp(suffix, ".npz") == 0 || strcasecmp(suffix, ".npy") == 0);
+    return has_extension(path, TEXTS(".npz", ".npy"));
 }
 
 typedef struct file_cursor {
@@ -45,11 +43,27 @@ static bool load_member(arena *memory, const zip_archive *zip, const zip_member 
     return ok || fail_memory(err);
 }
 
+/* Arrays are held whole. Deflate shrinks zeros a thousandfold, and members may share their bytes.
+ */
+static bool check_expansion(const zip_archive *zip, error *err)
+{
+    enum { ALWAYS_ALLOWED_GIB = 1, MOST_EXPANSION = 100 };
+    double total = 0;
+    for (size_t i = 0; i < zip->members.count; i++)
+        total += (double)zip->members.items[i]->size;
+    return total <= ALWAYS_ALLOWED_GIB * 0x1p30 ||
+           total <= MOST_EXPANSION * (double)zip->source->size ||
+           fail(err, ERROR_UNSUPPORTED,
+                "%s unpacks to more than the limit of %d GiB and %d times its size\n"
+                "Write it with np.savez, which does not compress.",
+                zip->source->path, ALWAYS_ALLOWED_GIB, MOST_EXPANSION);
+}
+
 static bool load_archive(arena *memory, arena *scratch, const file *source, ndarray_list *arrays,
                          error *err)
 {
     zip_archive zip;
-    if (!zip_open(&zip, scratch, source, err))
+    if (!zip_open(&zip, scratch, source, err) || !check_expansion(&zip, err))
         return false;
     *arrays = (ndarray_list){arena_new(memory, ndarray, zip.members.count)};
     if (!arrays->items)

@@ -116,6 +116,8 @@ bool record_next(arena *memory, text_cursor *c, dialect d, record *out, error *e
         return false;
     *out = (record){.fields = out->fields, .line = c->line};
     for (out->fields.count = 0;; c->at++) {
+        if (out->fields.count == MOST_COLUMNS)
+            d = (dialect){.one_column = true};
         record_field field = take_field(c, d, out);
         if (!array_push(memory, &out->fields, field))
             return fail_memory(err);

@@ -27,6 +27,9 @@ typedef enum record_fault {
     RECORD_STRAY_TEXT, /* more follows its closing mark */
 } record_fault;
 
+/* Spreadsheets stop at 16,384. The rest of a longer record becomes one more field. */
+enum { MOST_COLUMNS = 65536 };
+
 typedef struct record {
     ARRAY(record_field) fields; /* reused by the next record */
     size_t line;

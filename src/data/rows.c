@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/checked.h"
 #include "data/records.h"
 #include "json/write.h"
 
@@ -181,6 +182,9 @@ bool rows_add(const sample_reader *r, const column_choice *choice, const sample_
     input.text = has_words ? join_words(r, words) : read_text(r, row, &row->text);
     if (choice->pair != NO_COLUMN && !(choice->pair_optional && is_missing(&row->pair)))
         input.pair = read_text(r, row, &row->pair);
+    if (max_size(input.text.length, input.pair.length) > (size_t)LONGEST_TEXT_MIB << 20)
+        error_set(r->err, ERROR_INPUT, "%s, %s %zu has a text longer than the limit of %d MiB",
+                  r->path, row->unit, row->number, LONGEST_TEXT_MIB);
     if (choice->gold != NO_COLUMN && !failed(r->err)) {
         json value = structure_of(r, &scratch, row, &row->gold);
         input.gold = has_words && json_kind_of(value) == JSON_ARRAY

@@ -172,6 +172,9 @@ static bool read_table(table *t)
     const char *where = arena_printf(t->scratch, "%s, line %zu", r->path, h->line);
     if (!where)
         return fail_memory(r->err);
+    if (h->fields > MOST_COLUMNS)
+        return fail(r->err, ERROR_UNSUPPORTED, "%s has more than the limit of %d columns", where,
+                    MOST_COLUMNS);
     bool numbered = columns_are_numbered(r->asked);
     if (!h->recognised && !numbered && !r->asked->text && h->fields == 1)
         return fail(r->err, ERROR_INPUT,

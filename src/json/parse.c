@@ -1,15 +1,16 @@
 #include <json-c/json.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <utf8proc.h>
 
 #include "os/encoding.h"
-#include "os/file.h"
 #include "os/path.h"
 #include "json/document.h"
+#include "json/text_file.h"
 
 enum { DEEPEST_NESTING = 64 };
+/* json-c takes about 800 bytes for an object, and 100 for any other value. */
+enum { MOST_OBJECTS = 2000000, MOST_VALUES = 16000000 };
 
 static void release_tree(void *root)
 {
@@ -55,6 +56,11 @@ static json_object *parse_tree(json_tokener *parser, const char *name, const cha
     if (root && only_space(text, end, size))
         return root;
 
+    if (status == json_tokener_error_depth) {
+        error_set(err, ERROR_UNSUPPORTED, "%s is nested too deeply, past the limit of %d levels",
+                  name, DEEPEST_NESTING);
+        return NULL;
+    }
     const char *reason = json_tokener_error_desc(status);
     if (status == json_tokener_success)
         reason = root ? "more follows the end" : "it holds only null";
@@ -110,12 +116,27 @@ static const char *join_surrogates(arena *memory, const char *text, size_t *size
     return joined;
 }
 
-static json parse_text(arena *memory, const char *name, const char *text, size_t size, error *err)
+/* The marks inside strings count too, which errs on the safe side and needs no second parser. */
+static bool check_counts(const char *name, const char *text, size_t size, error *err)
 {
-    if (size >= INT_MAX) {
-        error_set(err, ERROR_INPUT, "%s is too large to be read as JSON", name);
-        return (json){0};
+    size_t objects = 0;
+    size_t values = 0;
+    for (size_t i = 0; size > MOST_OBJECTS && i < size; i++) {
+        objects += text[i] == '{';
+        values += text[i] == ',' || text[i] == '[';
     }
+    return (objects <= MOST_OBJECTS && values <= MOST_VALUES) ||
+           fail(err, ERROR_UNSUPPORTED, "%s has more than the limit of %d %s", name,
+                objects > MOST_OBJECTS ? MOST_OBJECTS : MOST_VALUES,
+                objects > MOST_OBJECTS ? "objects" : "values");
+}
+
+static json parse_text(arena *memory, arena *scratch, const char *name, const char *text,
+                       size_t size, error *err)
+{
+    text = check_counts(name, text, size, err) ? join_surrogates(scratch, text, &size, err) : NULL;
+    if (!text)
+        return (json){0};
     json_tokener *parser = json_tokener_new_ex(DEEPEST_NESTING);
     if (!parser)
         return (json){.object = no_memory(err)};
@@ -127,10 +148,10 @@ static json parse_text(arena *memory, const char *name, const char *text, size_t
 json json_parse(arena *memory, const char *name, const char *text, size_t size, error *err)
 {
     arena scratch = {0};
-    text = encoding_to_utf8(&scratch, name, text, &size, err);
-    if (text)
-        text = join_surrogates(&scratch, text, &size, err);
-    json root = text ? parse_text(memory, name, text, size, err) : (json){0};
+    text = text_file_check_size(name, size, err)
+               ? encoding_to_utf8(&scratch, name, text, &size, err)
+               : NULL;
+    json root = text ? parse_text(memory, &scratch, name, text, size, err) : (json){0};
     arena_free(&scratch);
     return root;
 }
@@ -139,8 +160,8 @@ json json_load(arena *memory, const char *path, error *err)
 {
     arena scratch = {0};
     size_t size = 0;
-    const char *text = file_load(&scratch, path, &size, err);
-    json root = text ? json_parse(memory, path, text, size, err) : (json){0};
+    const char *text = text_file_load(&scratch, path, &size, err);
+    json root = text ? parse_text(memory, &scratch, path, text, size, err) : (json){0};
     arena_free(&scratch);
     return root;
 }

@@ -2,9 +2,9 @@
 #include "media/audio.h"
 
 #include <math.h>
-#include <strings.h>
 
 #include "base/text.h"
+#include "media/extension.h"
 
 audio_format audio_format_read(json preprocessor)
 {
@@ -18,7 +18,10 @@ audio_format audio_format_read(json preprocessor)
     }
     audio_format format = {.rate = (int)rate};
     format.normalize = json_as_bool(json_get(preprocessor, "do_normalize"), true);
-    format.padding = (float)json_as_number(json_get(preprocessor, "padding_value"), 0);
+    json padding = json_get(preprocessor, "padding_value");
+    format.padding = (float)json_as_number(padding, 0);
+    if (!isfinite(format.padding))
+        json_complain(padding, ERROR_INPUT, "should be a finite number");
     return format;
 }
 
@@ -45,10 +48,5 @@ bool audio_is_named(const char *path)
     const char *const *extensions =
         TEXTS(".wav", ".wave", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".aifc",
               ".m4a", ".aac", ".webm", ".wma", ".amr", ".caf", ".au", ".sph");
-    const char *dot = strrchr(path, '.');
-    for (; dot && *extensions; extensions++) {
-        if (strcasecmp(dot, *extensions) == 0)
-            return true;
-    }
-    return false;
+    return has_extension(path, extensions);
 }

@@ -4,8 +4,7 @@
 #include "base/error.h"
 #include "json/json.h"
 
-/* A recording is held whole, and an hour at 16 kHz takes 230 MB. */
-enum { AUDIO_LONGEST_HOURS = 4, AUDIO_LOWEST_RATE = 1000, AUDIO_HIGHEST_RATE = 768000 };
+enum { AUDIO_LOWEST_RATE = 1000, AUDIO_HIGHEST_RATE = 768000 };
 
 typedef struct audio_format {
     int rate;       /* samples a second */

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/checked.h"
+#include "media/extension.h"
 
 #define WAY_OUT "WAV, AIFF, FLAC, Ogg and MP3 are read. Convert it: ffmpeg -i FILE out.flac"
 
@@ -151,9 +151,8 @@ static const char *foreign_format(const peek *head)
 /* MP3 has no signature, and may begin with padding or in the middle of a frame. */
 static bool may_be_mpeg(const file *source, const peek *head, uint64_t start)
 {
-    const char *dot = strrchr(source->path, '.');
     bool frame = head->bytes[0] == 0xFF && (head->bytes[1] & 0xE0) == 0xE0;
-    return frame || start > 0 || (dot && strcasecmp(dot, ".mp3") == 0);
+    return frame || start > 0 || has_extension(source->path, TEXTS(".mp3"));
 }
 
 void audio_container_refuse(const file *source, error *err)

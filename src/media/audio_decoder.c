@@ -101,6 +101,9 @@ static bool open_sndfile(arena *memory, stream *s, audio_decoder *out, error *er
     /* Ogg's count is only the position of its last page, and other containers are checked. */
     if ((facts.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_FLAC && facts.frames != SF_COUNT_MAX)
         out->promised = (uint64_t)facts.frames;
+    if ((facts.format & SF_FORMAT_TYPEMASK) != SF_FORMAT_FLAC &&
+        (facts.format & SF_FORMAT_TYPEMASK) != SF_FORMAT_OGG)
+        out->known = (uint64_t)facts.frames;
     out->read = read_sndfile;
     out->state = s;
     return true;

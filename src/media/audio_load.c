@@ -10,9 +10,14 @@
 #include "media/audio_decoder.h"
 
 enum { BLOCK = 16384 }; /* samples */
+enum { MOST_CHANNELS = 256 };
+/* A recording is held whole, and an hour at 16 kHz takes 230 MB. For a model of more than the
+ * highest usual rate, the limit shortens in proportion. */
+enum { LONGEST_HOURS = 4, HIGHEST_USUAL_RATE = 48000 };
 
 typedef struct loading {
     audio_decoder decoder;
+    double longest_hours;
     soxr_t resampler; /* NULL if the rate is right */
     float *block, *resampled;
     uint64_t frames; /* read so far */
@@ -22,10 +27,10 @@ typedef struct loading {
 
 static bool check_length(const loading *l, uint64_t frames)
 {
-    return frames <= (uint64_t)l->decoder.rate * 3600 * AUDIO_LONGEST_HOURS ||
+    return (double)frames <= (double)l->decoder.rate * 3600 * l->longest_hours ||
            fail(l->err, ERROR_UNSUPPORTED,
-                "%s is longer than the limit of %d hours\nSplit it into shorter files.",
-                l->decoder.path, AUDIO_LONGEST_HOURS);
+                "%s is longer than the limit of %.2g hours\nSplit it into shorter files.",
+                l->decoder.path, l->longest_hours);
 }
 
 static void close_resampler(void *resampler)
@@ -40,7 +45,11 @@ static bool start(loading *l, arena *scratch, int rate)
         return fail(l->err, ERROR_INPUT,
                     "%s has a sampling rate of %" PRId64 " Hz, which is not between %d and %d",
                     d->path, d->rate, AUDIO_LOWEST_RATE, AUDIO_HIGHEST_RATE);
-    if (!check_length(l, d->promised))
+    if (d->channels > MOST_CHANNELS)
+        return fail(l->err, ERROR_UNSUPPORTED, "%s has %zu channels, past the limit of %d", d->path,
+                    d->channels, MOST_CHANNELS);
+    l->longest_hours = LONGEST_HOURS * fmin(1, (double)HIGHEST_USUAL_RATE / rate);
+    if (!check_length(l, d->promised) || !check_length(l, d->known))
         return false;
     l->block = arena_new(scratch, float, BLOCK);
     l->resampled = arena_new(scratch, float, BLOCK);

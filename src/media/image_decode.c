@@ -2,10 +2,10 @@
 #include "media/image_decode.h"
 
 #include <string.h>
-#include <strings.h>
 
 #include "base/checked.h"
 #include "base/text.h"
+#include "media/extension.h"
 #include "media/image.h"
 #include "os/file.h"
 
@@ -118,6 +118,14 @@ bool image_check_size(const image_file *source, image_size size, error *err)
                 source->path, size.width, size.height, IMAGE_MOST_MEGAPIXELS, IMAGE_LONGEST_SIDE);
 }
 
+bool image_check_density(const image_file *source, image_size size, size_t densest, error *err)
+{
+    if (size.height * size.width / densest <= source->content.size)
+        return true;
+    image_refuse_cut(source, err);
+    return false;
+}
+
 void image_refuse_cut(const image_file *source, error *err)
 {
     error_set(err, ERROR_INPUT,
@@ -131,10 +139,5 @@ bool image_is_named(const char *path)
     const char *const *extensions =
         TEXTS(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".heic", ".heif", ".avif", ".gif",
               ".bmp", ".tif", ".tiff", ".jp2", ".jxl", ".ppm", ".pgm", ".dcm");
-    const char *dot = strrchr(path, '.');
-    for (; dot && *extensions; extensions++) {
-        if (strcasecmp(dot, *extensions) == 0)
-            return true;
-    }
-    return false;
+    return has_extension(path, extensions);
 }

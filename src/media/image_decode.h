@@ -20,6 +20,8 @@ bool image_decode_png(arena *memory, const image_file *source, raster *out, erro
 /* Refuses a picture past the limits. Call it before anything of that size is allocated. */
 bool image_check_size(const image_file *source, image_size size, error *err);
 
+/* Likewise for a file too small for its picture, if a byte can hold no more than so many pixels. */
+bool image_check_density(const image_file *source, image_size size, size_t densest, error *err);
 void image_refuse_cut(const image_file *source, error *err);
 
 /* Turns a picture as its EXIF block says, or else its XMP packet. Either may be empty, and one that

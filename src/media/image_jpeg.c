@@ -13,6 +13,8 @@
 
 /* A progressive file has about ten. Each can cost a pass over the picture, for a few bytes. */
 enum { MOST_SCANS = 100 };
+/* Pixels in a byte. Huffman coding takes a bit for each block, which covers at most 32 x 32. */
+enum { DENSEST = 8 * 32 * 32 };
 
 typedef struct jpeg_reader {
     struct jpeg_decompress_struct jpeg;
@@ -65,8 +67,9 @@ static void on_progress(j_common_ptr jpeg)
     jpeg_reader *r = jpeg->client_data;
     if (r->jpeg.input_scan_number <= MOST_SCANS)
         return;
-    error_set(r->err, ERROR_INPUT, "%s is a damaged JPEG file: it has more than %d scans",
-              r->source->path, MOST_SCANS);
+    error_set(r->err, ERROR_INPUT,
+              "%s is a damaged JPEG file: it has more than the limit of %d scans", r->source->path,
+              MOST_SCANS);
     longjmp(r->escape, 1);
 }
 
@@ -104,7 +107,8 @@ static bool read_picture(arena *memory, jpeg_reader *r, raster *out)
     jpeg_save_markers(jpeg, JPEG_APP0 + 1, UINT16_MAX);
     jpeg_read_header(jpeg, TRUE);
     image_size size = {jpeg->image_height, jpeg->image_width};
-    if (!image_check_size(r->source, size, r->err))
+    if (!image_check_size(r->source, size, r->err) ||
+        (!jpeg->arith_code && !image_check_density(r->source, size, DENSEST, r->err)))
         return false;
     bool grey = jpeg->out_color_space == JCS_GRAYSCALE;
     bool inked = jpeg->out_color_space == JCS_CMYK;

@@ -9,6 +9,8 @@
 
 /* libpng keeps text chunks, and each may inflate to megabytes. */
 enum { MOST_TEXTS = 64 };
+/* Pixels in a byte: of one bit each, at deflate's best. */
+enum { DENSEST = 8 * 1032 };
 
 typedef struct png_reader {
     png_structp png;
@@ -97,7 +99,8 @@ static bool read_picture(arena *memory, png_reader *r, raster *out)
     png_set_chunk_cache_max(png, MOST_TEXTS);
     png_read_info(png, r->info);
     image_size size = {png_get_image_height(png, r->info), png_get_image_width(png, r->info)};
-    if (!image_check_size(r->source, size, r->err))
+    if (!image_check_size(r->source, size, r->err) ||
+        !image_check_density(r->source, size, DENSEST, r->err))
         return false;
     png_set_expand(png);
     png_set_strip_alpha(png);

@@ -24,6 +24,8 @@ bool added_put(arena *memory, added_tokens *added, const vocabulary *v, added_to
 {
     if (*wanted.content == '\0')
         return true;
+    if (!vocabulary_check_piece(wanted.content, err))
+        return false;
     added_token *kept = map_get(&added->by_content, wanted.content);
     if (kept) {
         wanted.content = kept->content;

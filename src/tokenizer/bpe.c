@@ -7,11 +7,22 @@
 #include "base/checked.h"
 #include "tokenizer/subword.h"
 
-static const char *keep_string(arena *memory, json value, const char *fallback, error *err)
+/* Byte fallback spells them for each letter. */
+static const char *read_affix(arena *memory, json value, error *err)
+{
+    enum { LONGEST_AFFIX = 32 };
+    if (json_string_length(value) > LONGEST_AFFIX)
+        json_complain(value, ERROR_UNSUPPORTED, "is longer than the limit of %d bytes",
+                      LONGEST_AFFIX);
+    const char *text = arena_strdup(memory, json_as_string(value, ""));
+    return text ? text : no_memory(err);
+}
+
+static const char *keep_string(arena *memory, json value, error *err)
 {
     const char *text = json_as_string(value, NULL);
     if (!text)
-        return fallback;
+        return NULL;
     text = arena_strdup(memory, text);
     return text ? text : no_memory(err);
 }
@@ -26,9 +37,9 @@ bool bpe_read(arena *memory, subword_model *model, json stage, error *err)
     if (!state)
         return fail_memory(err);
     model->state = state;
-    state->prefix = keep_string(memory, json_get(stage, "continuing_subword_prefix"), "", err);
-    state->suffix = keep_string(memory, json_get(stage, "end_of_word_suffix"), "", err);
-    state->unknown = keep_string(memory, json_get(stage, "unk_token"), NULL, err);
+    state->prefix = read_affix(memory, json_get(stage, "continuing_subword_prefix"), err);
+    state->suffix = read_affix(memory, json_get(stage, "end_of_word_suffix"), err);
+    state->unknown = keep_string(memory, json_get(stage, "unk_token"), err);
     state->fuse_unknown = json_as_bool(json_get(stage, "fuse_unk"), false);
     state->byte_fallback = json_as_bool(json_get(stage, "byte_fallback"), false);
     state->ignore_merges = json_as_bool(json_get(stage, "ignore_merges"), false);

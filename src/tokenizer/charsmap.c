@@ -14,6 +14,8 @@
 #include "base/utf8.h"
 
 enum { ZERO_WIDTH_JOINER = 0x200D, MOST_LISTED_NODES = 1 << 20 };
+/* In bytes. The longest of SentencePiece's own has 33. */
+enum { LONGEST_REPLACEMENT = 128 };
 
 struct charsmap {
     const uint8_t *units;
@@ -25,6 +27,20 @@ struct charsmap {
 static uint32_t number_at(const uint8_t *b)
 {
     return b[0] | (uint32_t)b[1] << 8 | (uint32_t)b[2] << 16 | (uint32_t)b[3] << 24;
+}
+
+static bool check_replacements(const charsmap *table, json encoded)
+{
+    const char *end = table->replacements + table->replacements_size;
+    for (const char *text = table->replacements; text < end; text += strlen(text) + 1) {
+        if (strlen(text) > LONGEST_REPLACEMENT) {
+            json_complain(encoded, ERROR_UNSUPPORTED,
+                          "has a replacement longer than the limit of %d bytes",
+                          LONGEST_REPLACEMENT);
+            return false;
+        }
+    }
+    return true;
 }
 
 const charsmap *charsmap_read(arena *memory, json encoded, error *err)
@@ -42,7 +58,7 @@ const charsmap *charsmap_read(arena *memory, json encoded, error *err)
                             (size_t)size - 4 - trie_size};
         if (utf8_valid_length(table->replacements, table->replacements_size) ==
             table->replacements_size)
-            return table;
+            return check_replacements(table, encoded) ? table : NULL;
     }
     json_complain(encoded, ERROR_INPUT, "is not a character map of SentencePiece");
     return NULL;
@@ -102,7 +118,9 @@ static bool list_below(listing *l, size_t at, charsmap_rule next, size_t size)
         if ((unit & 0x800000FFU) != byte)
             continue;
         if (++l->nodes > MOST_LISTED_NODES)
-            return fail(l->err, ERROR_UNSUPPORTED, "the Precompiled normaliser has too many rules");
+            return fail(l->err, ERROR_UNSUPPORTED,
+                        "the Precompiled normaliser has more than the limit of %d rules",
+                        MOST_LISTED_NODES);
         size_t child = at ^ byte ^ offset_of(unit);
         bool ends = unit & 1U << 8;
         next.key[size] = (char)byte;

@@ -7,6 +7,7 @@
 #include "base/utf8.h"
 #include "tokenizer/byte_level.h"
 #include "tokenizer/kind.h"
+#include "tokenizer/limits.h"
 #include "tokenizer/stages.h"
 
 static const char replacement_character[] = "\xEF\xBF\xBD";
@@ -14,7 +15,9 @@ static const char replacement_character[] = "\xEF\xBF\xBD";
 typedef struct decoding {
     arena scratch;
     string_list pieces;
-    buffer text; /* the piece being made */
+    buffer text;  /* the piece being made */
+    size_t room;  /* how many bytes replacing may still add */
+    size_t steps; /* so far */
     error *err;
 } decoding;
 
@@ -36,6 +39,12 @@ static const char *finish_piece(decoding *d)
 static const char *replace(decoding *d, const char *text, const char *old, const char *new)
 {
     for (const char *found; *old && (found = strstr(text, old)); text = found + strlen(old)) {
+        size_t added = strlen(new) - min_size(strlen(new), strlen(old));
+        if (added > d->room) {
+            refuse_growth("decoder", d->err);
+            break;
+        }
+        d->room -= added;
         buffer_append(&d->text, text, (size_t)(found - text));
         put(d, new);
     }
@@ -246,7 +255,10 @@ static const struct decoder_kind {
 static void decode_stage(decoding *d, json stage)
 {
     const struct decoder_kind *kind = kind_of(kinds, stage);
-    if (kind)
+    if (++d->steps > MOST_STEPS)
+        json_complain(stage, ERROR_UNSUPPORTED, "makes more than the limit of %d steps",
+                      MOST_STEPS);
+    else if (kind)
         kind->apply(d, stage);
 }
 
@@ -254,13 +266,16 @@ const char *tokenizer_decode(const tokenizer *t, arena *memory, const int32_t *i
                              bool skip_special, error *err)
 {
     decoding d = {.err = err};
+    size_t length = 0;
     for (size_t i = 0; i < count; i++) {
         const char *piece = tokenizer_piece(t, ids[i]);
         const added_token *added = piece ? map_get(&t->added.by_content, piece) : NULL;
         bool skipped = !piece || (skip_special && added && added->special);
+        length += skipped ? 0 : strlen(piece);
         if (!skipped && !array_push(&d.scratch, &d.pieces, piece))
             no_memory(err);
     }
+    d.room = growth_allowed(length) - length;
     json root = json_parse(&d.scratch, "the tokenizer", t->decoder, strlen(t->decoder), err);
     json stage = json_get(root, "decoder");
     if (json_present(stage))

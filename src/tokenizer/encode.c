@@ -61,8 +61,9 @@ static bool encode_text(const tokenizer *t, text_span text, const char *name, to
 {
     if (!text.bytes)
         return true;
-    if (text.length > INT32_MAX)
-        return fail(err, ERROR_INPUT, "%s is longer than 2 GiB", name);
+    if (text.length > (size_t)LONGEST_TEXT_MIB << 20)
+        return fail(err, ERROR_INPUT, "%s is longer than the limit of %d MiB", name,
+                    LONGEST_TEXT_MIB);
     size_t valid = utf8_valid_length(text.bytes, text.length);
     if (valid < text.length)
         return fail(err, ERROR_INPUT, "%s is not UTF-8: it has the byte 0x%02X at offset %zu", name,

@@ -1,12 +1,11 @@
 /* From a checkpoint's files to a tokenizer. */
 #include "base/checked.h"
 #include "base/text.h"
-#include "os/encoding.h"
-#include "os/file.h"
 #include "os/path.h"
 #include "tokenizer/describe.h"
 #include "tokenizer/files.h"
 #include "tokenizer/stages.h"
+#include "json/text_file.h"
 #include "json/write.h"
 
 typedef struct loader {
@@ -66,8 +65,7 @@ static json load_json(loader *l, const char *path)
 {
     arena file_memory = {0};
     size_t size = 0;
-    const char *text = file_load(&file_memory, path, &size, l->err);
-    text = text ? encoding_to_utf8(&file_memory, path, text, &size, l->err) : NULL;
+    const char *text = text_file_load(&file_memory, path, &size, l->err);
     json root = text ? json_parse(&l->scratch, path, text, size, l->err) : (json){0};
     /* json-c ends a key at a NUL, which would give that piece's id to a shorter one. */
     if (text && spells_nul(text, size))

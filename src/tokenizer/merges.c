@@ -2,6 +2,7 @@
 
 #include "base/checked.h"
 #include "base/text.h"
+#include "tokenizer/limits.h"
 
 /* The pair's slot, or the free one where it belongs. */
 static uint32_t *find_slot(const merge_table *table, int32_t left, int32_t right)
@@ -62,6 +63,10 @@ bool merges_read(arena *memory, merge_table *table, json list, const vocabulary 
                  const char *prefix, error *err)
 {
     size_t count = json_count(list);
+    if (count > MOST_PIECES) {
+        json_complain(list, ERROR_UNSUPPORTED, "has more than the limit of %d merges", MOST_PIECES);
+        return false;
+    }
     size_t capacity = 2;
     while (capacity < 2 * count)
         capacity *= 2;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "tokenizer/kind.h"
+#include "tokenizer/limits.h"
 
 enum { DOTTED_CAPITAL_I = 0x130, COMBINING_DOT = 0x307 };
 
@@ -122,15 +123,32 @@ static bool prepend(const normalizer_step *step, arena *scratch, letters *text)
     return letters_prepend(scratch, step->content, text);
 }
 
+/* What the steps may still spend on a text. */
+typedef struct allowance {
+    size_t length, work;
+} allowance;
+
+static size_t length_replaced(segment_list parts, size_t content)
+{
+    size_t length = 0;
+    for (const segment *part = parts.items; part < parts.items + parts.count; part++)
+        length += part->matches ? content : part->end - part->start;
+    return length;
+}
+
 /* What is put in stands for the last letter of the match. */
-static bool replace(const normalizer_step *step, arena *scratch, letters *text, error *err)
+static bool replace(const normalizer_step *step, arena *scratch, letters *text, allowance *allowed,
+                    error *err)
 {
     segment_list parts = {0};
-    if (!pattern_cut(step->replaced, scratch, *text, &parts, err))
+    if (!pattern_cut(step->replaced, scratch, *text, &allowed->work, &parts, err))
         return false;
     if (parts.count == 1 && !parts.items[0].matches)
         return true;
-    letters made = {arena_new(scratch, letter, text->count + parts.count * step->content.count), 0};
+    size_t length = length_replaced(parts, step->content.count);
+    if (length > allowed->length)
+        return refuse_growth("normaliser", err);
+    letters made = {arena_new(scratch, letter, length), 0};
     if (!made.items)
         return fail_memory(err);
     letter start = {.from = text->items[0].from, .to = text->items[0].from};
@@ -245,9 +263,13 @@ bool normalizer_read(arena *memory, normalizer *steps, json stage, error *err)
     if (!json_present(stage))
         return true;
     const struct normalizer_kind *kind = kind_of(kinds, stage);
-    if (!kind)
-        return false;
-    return kind->read ? kind->read(memory, steps, stage, err) : add(memory, steps, kind->step, err);
+    if (kind &&
+        (kind->read ? kind->read(memory, steps, stage, err)
+                    : add(memory, steps, kind->step, err)) &&
+        steps->count > MOST_STEPS)
+        json_complain(stage, ERROR_UNSUPPORTED, "makes more than the limit of %d steps",
+                      MOST_STEPS);
+    return !failed(err);
 }
 
 normalizer_action normalizer_step_action(const normalizer_step *step)
@@ -277,11 +299,14 @@ const char *normalizer_step_name(const normalizer_step *step)
 
 bool normalizer_apply(const normalizer *steps, arena *scratch, letters *text, error *err)
 {
+    allowance allowed = {growth_allowed(text->count), pattern_work_allowed(text->count)};
     for (size_t i = 0; i < steps->count && text->count > 0; i++) {
         const normalizer_step *step = &steps->items[i];
-        if (!(step->replaced ? replace(step, scratch, text, err)
+        if (!(step->replaced ? replace(step, scratch, text, &allowed, err)
                              : step->apply(step, scratch, text)))
             return fail_memory(err);
+        if (text->count > allowed.length)
+            return refuse_growth("normaliser", err);
     }
     return true;
 }

@@ -20,6 +20,10 @@ typedef struct segment {
 
 typedef ARRAY(segment) segment_list;
 
-/* Covers the text with the matches and what lies between them. */
-bool pattern_cut(const pattern *p, arena *scratch, letters text, segment_list *segments,
-                 error *err);
+/* The work that all the regular expressions of a stage may do on a text of that many letters. */
+size_t pattern_work_allowed(size_t length);
+
+/* Covers the text with the matches and what lies between them. It uses up `*work`, and fails if
+ * that runs out. */
+bool pattern_cut(const pattern *p, arena *scratch, letters text, size_t *work,
+                 segment_list *segments, error *err);

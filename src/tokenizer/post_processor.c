@@ -2,13 +2,17 @@
 
 #include "base/text.h"
 #include "tokenizer/kind.h"
+#include "tokenizer/limits.h"
+
+enum { MOST_SLOTS = 256 };
 
 static int32_t read_number(json value)
 {
     int64_t number = json_as_int(value, 0);
-    if (number >= 0 && number < INT32_MAX)
+    if (number >= 0 && number < MOST_PIECES)
         return (int32_t)number;
-    json_complain(value, ERROR_INPUT, "is out of range");
+    json_complain(value, ERROR_INPUT, "is out of range, from 0 to below the limit of %d",
+                  MOST_PIECES);
     return 0;
 }
 
@@ -26,10 +30,27 @@ static template_slot special_slot(json stage, const char *key, int32_t type_id)
     return (template_slot){-1, read_number(json_at(both, 1)), type_id};
 }
 
+static bool holds_text(const slot_list *list, int32_t sequence)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        if (list->items[i].sequence == sequence)
+            return true;
+    }
+    return false;
+}
+
 static bool add_slots(arena *memory, slot_list *list, const template_slot *slots, size_t count,
                       error *err)
 {
     for (size_t i = 0; i < count; i++) {
+        /* Truncation makes room for each text once. */
+        if (slots[i].sequence >= 0 && holds_text(list, slots[i].sequence))
+            return fail(err, ERROR_UNSUPPORTED,
+                        "the tokenizer's template repeats a text, which is not supported");
+        if (list->count == MOST_SLOTS)
+            return fail(err, ERROR_UNSUPPORTED,
+                        "the tokenizer's template has more than the limit of %d tokens",
+                        MOST_SLOTS);
         if (!array_push(memory, list, slots[i]))
             return fail_memory(err);
     }
@@ -86,7 +107,7 @@ static bool add_text_slot(arena *memory, slot_list *list, json name, json item, 
 static bool add_special_slots(arena *memory, slot_list *list, json ids, json item, error *err)
 {
     template_slot slot = {-1, 0, read_number(json_get(item, "type_id"))};
-    for (size_t i = 0; i < json_count(ids); i++) {
+    for (size_t i = 0; i < json_count(ids) && !failed(err); i++) {
         slot.id = read_number(json_at(ids, i));
         add_slots(memory, list, &slot, 1, err);
     }

@@ -5,6 +5,7 @@
 #include "base/utf8.h"
 #include "tokenizer/byte_level.h"
 #include "tokenizer/kind.h"
+#include "tokenizer/limits.h"
 
 typedef struct word_flow {
     const pre_tokenizer *steps;
@@ -12,10 +13,17 @@ typedef struct word_flow {
     void *context;
     arena *scratch;
     error *err;
+    size_t longest; /* the most letters that a step may hand on in all */
+    size_t handed_on[MOST_STEPS];
+    size_t work; /* that patterns may still do */
 } word_flow;
 
-static bool pass_on(const word_flow *flow, const pre_tokenizer_step *step, letters word)
+static bool pass_on(word_flow *flow, const pre_tokenizer_step *step, letters word)
 {
+    size_t *handed_on = &flow->handed_on[step - flow->steps->items];
+    *handed_on += word.count;
+    if (*handed_on > flow->longest)
+        return refuse_growth("pre-tokenizer", flow->err);
     const pre_tokenizer_step *next = step + 1;
     if (next == flow->steps->items + flow->steps->count)
         return flow->take(flow->context, word);
@@ -37,7 +45,7 @@ static bool cuts_between(delimiter_rule rule, bool before, bool after)
     }
 }
 
-static bool split_at_trait(const word_flow *flow, const pre_tokenizer_step *step, letters text)
+static bool split_at_trait(word_flow *flow, const pre_tokenizer_step *step, letters text)
 {
     size_t start = 0;
     bool before = text.items[0].traits & step->delimiters;
@@ -54,10 +62,10 @@ static bool split_at_trait(const word_flow *flow, const pre_tokenizer_step *step
     return true;
 }
 
-static bool split_at_pattern(const word_flow *flow, const pre_tokenizer_step *step, letters text)
+static bool split_at_pattern(word_flow *flow, const pre_tokenizer_step *step, letters text)
 {
     segment_list parts = {0};
-    if (!pattern_cut(step->pattern, flow->scratch, text, &parts, flow->err))
+    if (!pattern_cut(step->pattern, flow->scratch, text, &flow->work, &parts, flow->err))
         return false;
     size_t start = 0;
     for (size_t i = 0; i < parts.count; i++) {
@@ -74,7 +82,7 @@ static bool split_at_pattern(const word_flow *flow, const pre_tokenizer_step *st
     return true;
 }
 
-static bool add_prefix(const word_flow *flow, const pre_tokenizer_step *step, letters *text)
+static bool add_prefix(word_flow *flow, const pre_tokenizer_step *step, letters *text)
 {
     letter mark = step->mark;
     bool wanted =
@@ -83,7 +91,7 @@ static bool add_prefix(const word_flow *flow, const pre_tokenizer_step *step, le
            letters_prepend(flow->scratch, (letters){&mark, 1}, text);
 }
 
-static bool split_metaspace(const word_flow *flow, const pre_tokenizer_step *step, letters text)
+static bool split_metaspace(word_flow *flow, const pre_tokenizer_step *step, letters text)
 {
     for (size_t i = 0; i < text.count; i++) {
         if (text.items[i].code == ' ')
@@ -100,7 +108,7 @@ static bool split_metaspace(const word_flow *flow, const pre_tokenizer_step *ste
     return true;
 }
 
-static bool split_bytes(const word_flow *flow, const pre_tokenizer_step *step, letters text)
+static bool split_bytes(word_flow *flow, const pre_tokenizer_step *step, letters text)
 {
     if (!add_prefix(flow, step, &text))
         return false;
@@ -244,16 +252,14 @@ static const struct pre_tokenizer_kind {
     {"WhitespaceSplit", read_whitespace_split},
 };
 
-/* Steps call one another, so their number is the depth of the stack. */
-enum { MOST_STEPS = 64 };
-
 bool pre_tokenizer_read(arena *memory, pre_tokenizer *steps, json stage, error *err)
 {
     if (!json_present(stage))
         return true;
     const struct pre_tokenizer_kind *kind = kind_of(kinds, stage);
     if (kind && kind->read(memory, steps, stage, err) && steps->count > MOST_STEPS)
-        json_complain(stage, ERROR_UNSUPPORTED, "makes more than %d steps", MOST_STEPS);
+        json_complain(stage, ERROR_UNSUPPORTED, "makes more than the limit of %d steps",
+                      MOST_STEPS);
     return !failed(err);
 }
 
@@ -283,6 +289,12 @@ bool pre_tokenizer_apply(const pre_tokenizer *steps, arena *scratch, letters tex
         return true;
     if (steps->count == 0)
         return take(context, text);
-    word_flow flow = {steps, take, context, scratch, err};
+    word_flow flow = {steps,
+                      take,
+                      context,
+                      scratch,
+                      err,
+                      growth_allowed(text.count),
+                      .work = pattern_work_allowed(text.count)};
     return steps->items[0].split(&flow, &steps->items[0], text);
 }

@@ -22,8 +22,7 @@ typedef enum prefix_rule { PREFIX_NEVER, PREFIX_FIRST, PREFIX_ALWAYS } prefix_ru
 struct word_flow;
 
 typedef struct pre_tokenizer_step {
-    bool (*split)(const struct word_flow *flow, const struct pre_tokenizer_step *step,
-                  letters text);
+    bool (*split)(struct word_flow *flow, const struct pre_tokenizer_step *step, letters text);
     uint32_t delimiters; /* a trait */
     delimiter_rule rule;
     const pattern *pattern;

@@ -105,8 +105,7 @@ static bool is_digit_and_comma(const char *piece)
 
 static void add_piece(const reader *r, const char *piece, double score)
 {
-    if (!vocabulary_add_scored(r->memory, r->v, piece, score))
-        no_memory(r->err);
+    vocabulary_add_scored(r->memory, r->v, piece, score, r->err);
 }
 
 static void read_piece(const reader *r, wire_message message, bool replaced)

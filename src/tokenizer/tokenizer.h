@@ -43,6 +43,9 @@ const char *tokenizer_piece(const tokenizer *t, int32_t id);
 const char *tokenizer_decode(const tokenizer *t, arena *memory, const int32_t *ids, size_t count,
                              bool skip_special, error *err);
 
+/* Tokenizing takes about a hundred bytes for each of the text's. */
+enum { LONGEST_TEXT_MIB = 16 };
+
 typedef struct text_span {
     const char *bytes; /* NULL for no text; may hold NULs */
     size_t length;

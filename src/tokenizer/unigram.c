@@ -31,8 +31,8 @@ static bool read_list(arena *memory, vocabulary *v, json list, error *err)
         if (!piece || !isfinite(score))
             json_complain(json_present(item) ? item : list, ERROR_INPUT,
                           "should be a piece and its score");
-        else if (!vocabulary_add_scored(memory, v, arena_strdup(memory, piece), score))
-            no_memory(err);
+        else
+            vocabulary_add_scored(memory, v, arena_strdup(memory, piece), score, err);
     }
     arena_free(&scratch);
     return !failed(err);

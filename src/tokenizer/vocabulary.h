@@ -33,8 +33,11 @@ bool vocabulary_read_object(arena *memory, vocabulary *v, json object, error *er
 /* Makes room for `count` calls of vocabulary_add_scored. */
 bool vocabulary_reserve_scored(arena *memory, vocabulary *v, size_t count, error *err);
 
-/* Gives the next id to `piece`, which is not copied. False if it is NULL or memory runs out. */
-bool vocabulary_add_scored(arena *memory, vocabulary *v, const char *piece, double score);
+/* Gives the next id to `piece`, which is not copied. NULL stands for a lack of memory. */
+bool vocabulary_add_scored(arena *memory, vocabulary *v, const char *piece, double score,
+                           error *err);
+/* Refuses one that is too long. */
+bool vocabulary_check_piece(const char *piece, error *err);
 
 /* The id of a piece such as <0x0A>; -1 if there is none. */
 int32_t vocabulary_byte_id(const vocabulary *v, uint8_t byte);

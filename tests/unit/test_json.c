@@ -88,7 +88,7 @@ SCRATCH_TEST(damaged_text_is_explained)
     char deep[10000] = {0};
     memset(deep, '[', sizeof deep - 1);
     assert_false(json_present(parse(s, deep)));
-    scratch_expect(s, ERROR_INPUT, "too deep");
+    scratch_expect(s, ERROR_UNSUPPORTED, "limit of 64 levels");
 }
 
 SCRATCH_TEST(numbers_print_as_json_allows)
