@@ -123,16 +123,16 @@ def field(number, payload):
 NORMAL, UNKNOWN, CONTROL, USER_DEFINED = 1, 2, 3, 4
 
 
-def model_file(reserved):
-    """A SentencePiece model that starts with `reserved`, a {piece: type}, and goes on as VOCAB."""
+def model_file(reserved, vocab=VOCAB, replacements=REPLACEMENTS):
+    """A SentencePiece model that starts with `reserved`, a {piece: type}, and goes on as vocab."""
     pieces = [(piece, 0, kind) for piece, kind in reserved.items()]
-    pieces += [(piece, score, NORMAL) for piece, score in VOCAB]
+    pieces += [(piece, score, NORMAL) for piece, score in vocab]
     fields = [
         field(1, field(1, piece.encode()) + struct.pack("<BfBB", 2 << 3 | 5, score, 3 << 3, kind))
         for piece, score, kind in pieces
     ]
     trainer = bytes([0xC0, 0x02, list(reserved.values()).index(UNKNOWN)])
-    return b"".join([*fields, field(2, trainer), field(3, field(2, charsmap(REPLACEMENTS)))])
+    return b"".join([*fields, field(2, trainer), field(3, field(2, charsmap(replacements)))])
 
 
 def converted(pieces, unknown, steps, specials, pair):

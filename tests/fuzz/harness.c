@@ -38,6 +38,12 @@ const char *fuzz_write(fuzz *f, const char *name, const void *bytes, size_t size
     return path;
 }
 
+void fuzz_require(bool holds, const char *promise)
+{
+    if (!holds)
+        crash("a promise is broken", promise);
+}
+
 static bool has_control_character(const char *text)
 {
     for (; *text; text++) {

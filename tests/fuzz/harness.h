@@ -19,5 +19,8 @@ void fuzz_read(fuzz *f);
 /* Writes a file in the folder, and gives its path. */
 const char *fuzz_write(fuzz *f, const char *name, const void *bytes, size_t size);
 
+/* Counts as a crash unless the promise holds. */
+void fuzz_require(bool holds, const char *promise);
+
 /* Runs the target on one input, and gives its verdict. */
 error fuzz_run(const uint8_t *data, size_t size);
