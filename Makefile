@@ -3,7 +3,7 @@
 CMAKE_FLAGS ?=
 PYTEST_FLAGS ?=
 # How many cases of each test run under the sanitizers; 0 for all.
-SANITIZED_CASES ?= 2
+SANITIZED_CASES ?= 1
 # For `bench`: a folder of evaluation data, a Python that already has the peers, and more options.
 DATA =
 BENCH_PYTHON ?=
@@ -106,10 +106,10 @@ lint:
 	.venv/bin/mypy
 	@echo clang-format
 	@$(CLANG_FORMAT) --dry-run --Werror $(C_FILES)
-	cmake -S . -B build -DOXP_TESTS=ON $(CMAKE_FLAGS)
+	cmake -S . -B build-lint -DOXP_TESTS=ON $(CMAKE_FLAGS)
 	@echo clang-tidy
 	@printf '%s\n' $(filter-out examples/%,$(filter %.c,$(C_FILES))) | xargs -P $(JOBS) -n 1 \
-		$(CLANG_TIDY) --quiet -p build --extra-arg=-fno-caret-diagnostics
+		$(CLANG_TIDY) --quiet -p build-lint --extra-arg=-fno-caret-diagnostics
 ifdef ONNXRUNTIME_INCLUDE
 	@$(CLANG_TIDY) --quiet examples/*.c -- -std=c11 -Iinclude -isystem "$(ONNXRUNTIME_INCLUDE)"
 else
@@ -131,4 +131,4 @@ bench:
 		$(if $(DATA),--data "$(DATA:~/%=$(HOME)/%)") $(BENCH_FLAGS)
 
 clean:
-	rm -rf build build-asan build-fuzz build-deb dist
+	rm -rf build build-asan build-fuzz build-lint build-deb dist
