@@ -100,6 +100,8 @@ def usual(onnxpress, tmp_path_factory):
 @pytest.fixture(scope="module")
 def turkish(tmp_path_factory):
     """A folder for LOCPATH."""
+    if "ONNXPRESS_OTHER" in os.environ:
+        pytest.skip("glibc leaks its copy of LOCPATH, which the sanitizers report")
     if not shutil.which("localedef") or not os.path.exists("/usr/share/i18n/locales/tr_TR"):
         pytest.skip("needs glibc's localedef and its locale sources")
     folder = tmp_path_factory.mktemp("locales")
@@ -111,19 +113,14 @@ def test_odd_paths(onnxpress, usual, tmp_path):
     assert outcome(onnxpress, tmp_path / ODD) == usual
 
 
-def test_a_host_that_has_set_a_locale(onnxpress, usual, turkish, tmp_path):
+def test_a_host_that_has_set_a_locale(onnxpress, turkish, usual, tmp_path):
     """The program never calls setlocale, so it is made to. Its JSON comes from the library."""
     (tmp_path / "host.c").write_text(HOST)
     compiler = shlex.split(os.environ.get("CC", "cc"))
     subprocess.run(
         [*compiler, "-shared", "-fPIC", "host.c", "-o", "host.so"], cwd=tmp_path, check=True
     )
-    host = {
-        "LOCPATH": turkish,
-        "LC_ALL": TURKISH,
-        "LD_PRELOAD": tmp_path / "host.so",
-        "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
-    }
+    host = {"LOCPATH": turkish, "LC_ALL": TURKISH, "LD_PRELOAD": tmp_path / "host.so"}
     assert outcome(onnxpress, tmp_path / "host", **host) == usual
 
 

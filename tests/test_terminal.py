@@ -16,7 +16,7 @@ import pictures
 import small_graphs as small
 import tiny
 from hub_server import Hub, Reply
-from package import built_library, oxp
+from package import oxp
 from test_hub import User
 
 # Sets the title, then has C1, DEL, an override, an isolate, and what our own lines and bars use.
@@ -172,8 +172,8 @@ def test_what_a_server_says(onnxpress, checkpoint, tmp_path):
     assert re.search(rf"\rdownloading {SPELLED.pattern}", shown)
 
 
-@pytest.mark.usefixtures(built_library.__name__)
-def test_the_python_package(place, tmp_path, capsys, caplog):
+def test_the_python_package(shared_library, place, tmp_path, capsys, caplog, monkeypatch):
+    monkeypatch.setenv("ONNXPRESS_LIBRARY", shared_library._name)
     caplog.set_level("DEBUG", "onnxpress")
     with warnings.catch_warnings(record=True) as warned:
         warnings.simplefilter("always")
