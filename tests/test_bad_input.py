@@ -100,7 +100,7 @@ def test_a_damaged_header_names_the_tensor(refused, source, change):
         ({"hidden_size": 32}, "word_embeddings.weight has the shape"),
         ({"intermediate_size": 100}, "[128, 64], but config.json implies [100, 64]"),
         (tiny.labels("no", "yes"), "classifier.weight has the shape [3, 64]"),
-        ({"num_hidden_layers": 2**31 - 1}, "lacks weights that config.json calls for"),
+        ({"num_hidden_layers": 1024}, "lacks weights that config.json calls for"),
         ({"num_hidden_layers": 1}, "has the weight bert.encoder.layer.1."),
         ({"num_attention_heads": 5}, "does not divide"),
         ({"num_attention_heads": 0}, "num_attention_heads is 0"),

@@ -6,9 +6,9 @@
 #include "base/checked.h"
 #include "base/text.h"
 
-/* A state dict takes about 30 steps and 150 bytes for each tensor. The limits bound the memory
- * that a damaged file can claim. */
-enum { MOST_STEPS = 4 << 20, LONGEST_TEXT = 16 << 20, LONGEST_NAME = 256 };
+/* A state dict takes about 60 steps for each tensor. A text can be recalled at every step, so long
+ * ones are not kept. */
+enum { MOST_STEPS = 4000000, LONGEST_TEXT = 1024, LONGEST_NAME = 256 };
 
 typedef struct machine {
     pickle_input *in;
@@ -36,6 +36,13 @@ static pickled *damaged(machine *m)
                   "\nGet the file again.",
                   m->in->source->path, m->in->offset);
     return &m->spare;
+}
+
+static bool count_step(machine *m)
+{
+    return ++m->steps <= MOST_STEPS ||
+           fail(m->err, ERROR_UNSUPPORTED, "%s: its pickle takes more than the limit of %d steps",
+                m->in->source->path, MOST_STEPS);
 }
 
 /* 0 after a failure. */
@@ -96,9 +103,7 @@ static pickled *top(machine *m)
 
 static void add_item(machine *m, pickled *container, pickled *item)
 {
-    if (++m->steps > MOST_STEPS)
-        damaged(m);
-    else if (!array_push(m->memory, &container->items, item))
+    if (count_step(m) && !array_push(m->memory, &container->items, item))
         no_memory(m->err);
 }
 
@@ -410,9 +415,8 @@ const pickled *pickle_read(pickle_input *in, arena *memory, error *err)
     machine m = {.in = in, .memory = memory, .err = err, .spare.text = ""};
     for (unsigned char opcode = next_byte(&m); opcode != STOP && !stopped(&m);
          opcode = next_byte(&m)) {
-        if (++m.steps > MOST_STEPS)
-            damaged(&m);
-        step(&m, opcode);
+        if (count_step(&m))
+            step(&m, opcode);
     }
     if (m.stack.count == 0)
         damaged(&m);

@@ -7,7 +7,7 @@
 typedef enum pickle_kind {
     PICKLE_NONE,
     PICKLE_INTEGER, /* booleans too */
-    PICKLE_OTHER,   /* floats, bytes, sets, huge integers, text with a NUL: not kept */
+    PICKLE_OTHER,   /* floats, bytes, sets, huge integers, long text or text with a NUL: not kept */
     PICKLE_TEXT,
     PICKLE_LIST,       /* tuples too */
     PICKLE_DICT,       /* OrderedDict too; its items are a key, a value, a key, ... */

@@ -7,7 +7,7 @@
 /* The sizes of the records' fixed parts. */
 enum { END = 22, LOCATOR_64 = 20, END_64 = 56, ENTRY = 46, HEADER = 30 };
 enum { STORED = 0, DEFLATED = 8 };
-enum { LONGEST_COMMENT = 0xFFFF, LARGEST_DIRECTORY = 64 << 20 };
+enum { LONGEST_COMMENT = 0xFFFF, LARGEST_DIRECTORY = 64 << 20, MOST_MEMBERS = 200000 };
 
 typedef struct directory {
     uint64_t offset, size;
@@ -104,9 +104,11 @@ bool zip_open(zip_archive *zip, arena *memory, const file *source, error *err)
     directory list = {0};
     if (!find_directory(memory, source, &list, err))
         return false;
-    if (list.offset > source->size ||
-        list.size > min_size(source->size - list.offset, LARGEST_DIRECTORY))
+    if (list.offset > source->size || list.size > source->size - list.offset)
         return damaged(source, err);
+    if (list.size > LARGEST_DIRECTORY)
+        return fail(err, ERROR_UNSUPPORTED, "%s: its directory is larger than the limit of %d MiB",
+                    source->path, LARGEST_DIRECTORY >> 20);
     char *entry = arena_alloc(memory, list.size, 1);
     if (!entry || !file_read(source, list.offset, entry, list.size, err))
         return fail_memory(err);
@@ -116,6 +118,9 @@ bool zip_open(zip_archive *zip, arena *memory, const file *source, error *err)
         size_t size = ENTRY + number(entry + 28, 2) + number(entry + 30, 2) + number(entry + 32, 2);
         if (size > left)
             return damaged(source, err);
+        if (zip->members.count == MOST_MEMBERS)
+            return fail(err, ERROR_UNSUPPORTED, "%s has more than the limit of %d members",
+                        source->path, MOST_MEMBERS);
         if (!add_member(zip, memory, entry))
             return fail_memory(err);
         entry += size;

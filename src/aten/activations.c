@@ -3,14 +3,9 @@
 #include "base/text.h"
 #include "nn/activation.h"
 
-static value *floats(call *c)
-{
-    return arg_as(c, arg_at(c, 0), DTYPE_FLOAT32);
-}
-
 static value *plain(builder *b, call *c)
 {
-    return op_unary(b, c->op->detail, floats(c));
+    return op_unary(b, c->op->detail, arg_floats(c));
 }
 
 static value *relu(builder *b, call *c)
@@ -22,17 +17,17 @@ static value *relu(builder *b, call *c)
 static value *gelu(builder *b, call *c)
 {
     bool with_tanh = text_equal(arg_string(c, "approximate", "none"), "tanh");
-    return (with_tanh ? nn_gelu_tanh : nn_gelu)(b, floats(c));
+    return (with_tanh ? nn_gelu_tanh : nn_gelu)(b, arg_floats(c));
 }
 
 static value *silu(builder *b, call *c)
 {
-    return nn_silu(b, floats(c));
+    return nn_silu(b, arg_floats(c));
 }
 
 static value *mish(builder *b, call *c)
 {
-    return nn_mish(b, floats(c));
+    return nn_mish(b, arg_floats(c));
 }
 
 static value *with_alpha(builder *b, const char *op, value *x, double alpha)
@@ -42,7 +37,7 @@ static value *with_alpha(builder *b, const char *op, value *x, double alpha)
 
 static value *leaky_relu(builder *b, call *c)
 {
-    return with_alpha(b, "LeakyRelu", floats(c), arg_number(c, "negative_slope", 0.01));
+    return with_alpha(b, "LeakyRelu", arg_floats(c), arg_number(c, "negative_slope", 0.01));
 }
 
 /* `input_scale` acts on the negative side alone. */
@@ -55,19 +50,19 @@ static value *elu_of(builder *b, value *x, double alpha, double input_scale)
 static value *elu(builder *b, call *c)
 {
     value *unscaled =
-        elu_of(b, floats(c), arg_number(c, "alpha", 1), arg_number(c, "input_scale", 1));
+        elu_of(b, arg_floats(c), arg_number(c, "alpha", 1), arg_number(c, "input_scale", 1));
     return with_number(b, "Mul", unscaled, arg_number(c, "scale", 1));
 }
 
 static value *celu(builder *b, call *c)
 {
-    return with_alpha(b, "Celu", floats(c), arg_number(c, "alpha", 1));
+    return with_alpha(b, "Celu", arg_floats(c), arg_number(c, "alpha", 1));
 }
 
 static value *prelu(builder *b, call *c)
 {
     int rank = c->shape.rank;
-    value *x = floats(c);
+    value *x = arg_floats(c);
     value *slopes = op_reshape(b, arg_as(c, arg(c, "weight"), DTYPE_FLOAT32), INTS(-1));
     return op_binary(b, "PRelu", x, emit_followed_by(b, slopes, rank - 2));
 }
@@ -80,23 +75,23 @@ static value *clip(builder *b, value *x, double least, double most)
 
 static value *hard_tanh(builder *b, call *c)
 {
-    return clip(b, floats(c), arg_number(c, "min_val", -1), arg_number(c, "max_val", 1));
+    return clip(b, arg_floats(c), arg_number(c, "min_val", -1), arg_number(c, "max_val", 1));
 }
 
 static value *relu6(builder *b, call *c)
 {
-    return clip(b, floats(c), 0, 6);
+    return clip(b, arg_floats(c), 0, 6);
 }
 
 static value *hard_sigmoid(builder *b, call *c)
 {
-    return with_alpha(b, "HardSigmoid", floats(c), 1.0 / 6);
+    return with_alpha(b, "HardSigmoid", arg_floats(c), 1.0 / 6);
 }
 
 static value *softplus(builder *b, call *c)
 {
     double beta = arg_number(c, "beta", 1);
-    value *x = floats(c);
+    value *x = arg_floats(c);
     value *scaled = with_number(b, "Mul", x, beta);
     value *soft = with_number(b, "Div", op_unary(b, "Softplus", scaled), beta);
     return emit_where(b, with_number(b, "Greater", scaled, arg_number(c, "threshold", 20)), x,
@@ -105,12 +100,12 @@ static value *softplus(builder *b, call *c)
 
 static value *log_sigmoid(builder *b, call *c)
 {
-    return op_unary(b, "Neg", op_unary(b, "Softplus", op_unary(b, "Neg", floats(c))));
+    return op_unary(b, "Neg", op_unary(b, "Softplus", op_unary(b, "Neg", arg_floats(c))));
 }
 
 static value *threshold(builder *b, call *c)
 {
-    value *x = floats(c);
+    value *x = arg_floats(c);
     value *low = with_number(b, "LessOrEqual", x, arg_number(c, "threshold", 0));
     return emit_where(b, low, arg_as(c, arg(c, "value"), DTYPE_FLOAT32), x);
 }
@@ -118,8 +113,8 @@ static value *threshold(builder *b, call *c)
 static value *gated(builder *b, call *c)
 {
     int axis = arg_axis(c, "dim", -1, c->shape.rank);
-    value *x = floats(c);
-    value *half = with_number(b, "Div", emit_size(b, x, axis), 2);
+    value *x = arg_floats(c);
+    value *half = with_number(b, "Div", op_size(b, x, axis), 2);
     value *gate = op_unary(b, "Sigmoid", emit_slice(b, x, axis, half, NULL, NULL));
     return op_mul(b, emit_slice(b, x, axis, NULL, half, NULL), gate);
 }

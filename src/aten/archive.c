@@ -44,6 +44,7 @@ static bool open_directory(pt2_archive *a, const char *path)
     const file *source = file_open(a->memory, path, a->err);
     if (!source || !zip_open(&a->zip, a->scratch, source, a->err))
         return false;
+    a->bytes.stored = source->size;
     a->folder = "";
     const char *first = a->zip.members.count > 0 ? a->zip.members.items[0]->name : "";
     const char *slash = strchr(first, '/');
@@ -198,12 +199,10 @@ static placement read_placement(json meta)
     return p;
 }
 
-/* An expanded tensor repeats its bytes, but not so often that a small file could fill a disk. */
 static bool fits(placement p, uint64_t room)
 {
-    enum { MOST_EXPANDED = 256 << 20 };
     size_t bytes = 0;
-    if (!extent_bytes(p.size, p.type, &bytes) || bytes > max_size(room, MOST_EXPANDED))
+    if (!extent_bytes(p.size, p.type, &bytes))
         return false;
     uint64_t last = (uint64_t)p.start;
     for (int i = 0; bytes > 0 && i < p.size.rank; i++) {
@@ -239,7 +238,7 @@ static bool refuse_form(const pt2_archive *a, const char *name, const char *form
                 a->zip.source->path, name, form);
 }
 
-bool pt2_tensor(const pt2_archive *a, const char *name, stored_tensor *out)
+bool pt2_tensor(pt2_archive *a, const char *name, stored_tensor *out)
 {
     *out = (stored_tensor){0};
     const char *path = a->zip.source->path;
@@ -264,5 +263,6 @@ bool pt2_tensor(const pt2_archive *a, const char *name, stored_tensor *out)
                     path, name);
     uint64_t offset = 0;
     return !failed(a->err) && zip_locate(&a->zip, member, &offset, a->err) &&
-           make_views(a, p, offset, out);
+           make_views(a, p, offset, out) &&
+           expansion_add(&a->bytes, tensor_bytes(out->real), path, a->err);
 }

@@ -1,6 +1,7 @@
 /* The container: a zip of a JSON graph, two tables of tensors, and their raw bytes. */
 #pragma once
 
+#include "archive/expansion.h"
 #include "archive/zip.h"
 #include "tensor/tensor.h"
 #include "json/json.h"
@@ -15,6 +16,7 @@ typedef struct pt2_archive {
     json weights, constants; /* by name */
     json names;              /* what onnxpress.export wants things called; absent if nothing */
     const char *digest;      /* of the graph */
+    expansion bytes;
 } pt2_archive;
 
 bool pt2_open(pt2_archive *a, arena *memory, arena *scratch, const char *path, error *err);
@@ -31,4 +33,4 @@ typedef struct stored_tensor {
 } stored_tensor;
 
 /* A parameter, buffer or constant, as it is stored. */
-bool pt2_tensor(const pt2_archive *a, const char *name, stored_tensor *out);
+bool pt2_tensor(pt2_archive *a, const char *name, stored_tensor *out);

@@ -2,11 +2,6 @@
 #include "aten/operators.h"
 #include "base/text.h"
 
-static value *operand_at(call *c, size_t position)
-{
-    return arg_as(c, arg_at(c, position), roomy(c->type));
-}
-
 static value *scaled_by(builder *b, call *c, value *x, const char *factor)
 {
     operand o = arg(c, factor);
@@ -16,14 +11,14 @@ static value *scaled_by(builder *b, call *c, value *x, const char *factor)
 
 static value *binary(builder *b, call *c)
 {
-    value *x = operand_at(c, 0);
-    return op_binary(b, c->op->detail, x, scaled_by(b, c, operand_at(c, 1), "alpha"));
+    value *x = arg_roomy(c, 0);
+    return op_binary(b, c->op->detail, x, scaled_by(b, c, arg_roomy(c, 1), "alpha"));
 }
 
 static value *subtract_from(builder *b, call *c)
 {
-    value *x = scaled_by(b, c, operand_at(c, 0), "alpha");
-    return op_sub(b, operand_at(c, 1), x);
+    value *x = scaled_by(b, c, arg_roomy(c, 0), "alpha");
+    return op_sub(b, arg_roomy(c, 1), x);
 }
 
 static value *truncated_remainder(builder *b, value *x, value *y)
@@ -45,8 +40,8 @@ static value *floored_remainder(builder *b, value *x, value *y)
 
 static value *remainder_of(builder *b, call *c)
 {
-    value *x = operand_at(c, 0);
-    value *y = operand_at(c, 1);
+    value *x = arg_roomy(c, 0);
+    value *y = arg_roomy(c, 1);
     return c->op->detail ? truncated_remainder(b, x, y) : floored_remainder(b, x, y);
 }
 
@@ -63,8 +58,8 @@ static value *floored_quotient(builder *b, call *c, value *x, value *y)
 static value *divide(builder *b, call *c)
 {
     const char *rounding = arg_string(c, "rounding_mode", c->op->detail);
-    value *x = operand_at(c, 0);
-    value *y = operand_at(c, 1);
+    value *x = arg_roomy(c, 0);
+    value *y = arg_roomy(c, 1);
     if (text_equal(rounding, "floor"))
         return floored_quotient(b, c, x, y);
     value *quotient = op_div(b, x, y);
@@ -73,23 +68,23 @@ static value *divide(builder *b, call *c)
 
 static value *add_product(builder *b, call *c)
 {
-    value *x = operand_at(c, 0);
-    value *first = operand_at(c, 1);
-    value *term = op_binary(b, c->op->detail, first, operand_at(c, 2));
+    value *x = arg_roomy(c, 0);
+    value *first = arg_roomy(c, 1);
+    value *term = op_binary(b, c->op->detail, first, arg_roomy(c, 2));
     return op_add(b, x, scaled_by(b, c, term, "value"));
 }
 
 static value *interpolate(builder *b, call *c)
 {
-    value *start = operand_at(c, 0);
-    value *span = op_sub(b, operand_at(c, 1), start);
-    return op_add(b, start, op_mul(b, span, operand_at(c, 2)));
+    value *start = arg_roomy(c, 0);
+    value *span = op_sub(b, arg_roomy(c, 1), start);
+    return op_add(b, start, op_mul(b, span, arg_roomy(c, 2)));
 }
 
 /* A limit that is left out of Clip is the largest finite number, which would change an infinity. */
 static value *clamp(builder *b, call *c)
 {
-    value *x = operand_at(c, 0);
+    value *x = arg_roomy(c, 0);
     value *least = arg_optional(c, "min", x->type);
     value *most = arg_optional(c, "max", x->type);
     if (least && most && least->constant && most->constant && least->shape.rank == 0 &&

@@ -137,6 +137,16 @@ value *arg_as(call *c, operand o, dtype type)
                                    : emit_integer(b, type, o.integer);
 }
 
+value *arg_floats(call *c)
+{
+    return arg_as(c, arg_at(c, 0), DTYPE_FLOAT32);
+}
+
+value *arg_roomy(call *c, size_t position)
+{
+    return arg_as(c, arg_at(c, position), roomy(c->type));
+}
+
 value *arg_optional(call *c, const char *name, dtype type)
 {
     return arg_is_given(c, name) ? arg_as(c, arg(c, name), type) : NULL;

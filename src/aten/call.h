@@ -77,7 +77,11 @@ value *arg_tensor(call *c, const char *name);
 /* A tensor or scalar in that type. */
 value *arg_as(call *c, operand o, dtype type);
 
-/* The same by name; NULL if it is absent. */
+/* The first argument in float32. */
+value *arg_floats(call *c);
+/* An argument in the type that the result is computed in: see roomy(). */
+value *arg_roomy(call *c, size_t position);
+/* As arg_as, by name; NULL if it is absent. */
 value *arg_optional(call *c, const char *name, dtype type);
 
 /* The items of a list, each in that type, or its own for DTYPE_UNKNOWN. */

@@ -116,19 +116,30 @@ static value *quotient(builder *b, call *c)
     return op_div(b, x.real, y.real);
 }
 
+/* The cosines of one turn, and then the negated sines. */
+static value *one_turn(builder *b, int64_t length)
+{
+    const char *name = build_text(b, "fourier_%lld", (long long)length);
+    if (build_find_shared(b, name))
+        return build_find_shared(b, name);
+    arena scratch = {0};
+    float *turns = arena_new(&scratch, float, 2 * (size_t)length);
+    for (int64_t i = 0; turns && i < length; i++) {
+        turns[i] = (float)cos(2 * M_PI * (double)i / (double)length);
+        turns[length + i] = (float)-sin(2 * M_PI * (double)i / (double)length);
+    }
+    value *table = build_vector(b, name, DTYPE_FLOAT32, turns, 2 * (size_t)length);
+    arena_free(&scratch);
+    return table;
+}
+
 /* [2 bins, length]: the cosines of each bin, and then the negated sines. The file holds one turn of
  * each, from which the runtime makes the rest as it loads; so no quantiser takes it for a weight.
  * A product is faster than ONNX Runtime's own DFT, and more exact at lengths such as 400. */
 static value *fourier_basis(builder *b, int64_t length, int64_t bins, double scale)
 {
-    float *turns = arena_new(b->model->memory, float, 2 * (size_t)length);
-    for (int64_t i = 0; turns && i < length; i++) {
-        turns[i] = (float)cos(2 * M_PI * (double)i / (double)length);
-        turns[length + i] = (float)-sin(2 * M_PI * (double)i / (double)length);
-    }
-    value *table = build_vector(b, build_text(b, "fourier_%lld", (long long)length), DTYPE_FLOAT32,
-                                turns, 2 * (size_t)length);
-    table = op_reshape(b, with_number(b, "Mul", table, scale), INTS(2, length));
+    value *table =
+        op_reshape(b, with_number(b, "Mul", one_turn(b, length), scale), INTS(2, length));
     value *size = build_int(b, length);
     value *column = op_unsqueeze(b, emit_range(b, build_int(b, bins)), INTS(1));
     value *places = op_binary(b, "Mod", op_mul(b, column, emit_range(b, size)), size);
@@ -209,7 +220,7 @@ static value *real_fft(builder *b, call *c)
     value *basis =
         fourier_basis(b, length, bins, pow((double)length, -0.5 * (double)normalization_of(c)));
     x = op_slice(b, emit_move_axes(b, x, rank, axis, 1, rank - 1), -1, 0, length);
-    basis = emit_slice(b, basis, 1, NULL, emit_size(b, x, -1), NULL);
+    basis = emit_slice(b, basis, 1, NULL, op_size(b, x, -1), NULL);
     value *spectra = op_matmul(b, x, op_transpose(b, basis, INTS(1, 0)));
     return give(c, halves(b, emit_move_axes(b, spectra, rank, rank - 1, 1, axis), axis, bins));
 }

@@ -105,7 +105,7 @@ static value *one_hot(builder *b, call *c)
 static value *size_along(builder *b, call *c)
 {
     value *x = arg_self(c);
-    return emit_size(b, x, arg_axis(c, "dim", 0, x->shape.rank));
+    return op_size(b, x, arg_axis(c, "dim", 0, x->shape.rank));
 }
 
 const aten_operator aten_creation[] = {

@@ -93,17 +93,11 @@ value *emit_angle(builder *b, value *y, value *x)
 
 /* Even a size that export recorded is read from the tensor: export records some that hold for the
  * example alone. The optimiser folds those that it can prove. */
-value *emit_size(builder *b, value *x, int axis)
-{
-    value *dims = op_unary(b, "Shape", x);
-    return op_gather(b, dims, build_int(b, axis), 0);
-}
-
 value *emit_count(builder *b, value *x, int_list axes)
 {
     value *count = build_int(b, 1);
     for (size_t i = 0; i < axes.count; i++)
-        count = op_mul(b, count, emit_size(b, x, (int)axes.items[i]));
+        count = op_mul(b, count, op_size(b, x, (int)axes.items[i]));
     return count;
 }
 
@@ -138,7 +132,7 @@ void sizes_append(size_list *list, value *size)
 void sizes_append_axes(builder *b, size_list *list, value *x, int start, int end)
 {
     for (int axis = start; axis < end; axis++)
-        sizes_append(list, emit_size(b, x, axis));
+        sizes_append(list, op_size(b, x, axis));
 }
 
 value *emit_reshape(builder *b, value *x, value *dims)
@@ -226,7 +220,7 @@ value *emit_slice(builder *b, value *x, int axis, value *start, value *end, valu
 
 value *emit_repeat_each(builder *b, value *x, int axis, value *count)
 {
-    value *places = emit_range(b, op_mul(b, emit_size(b, x, axis), count));
+    value *places = emit_range(b, op_mul(b, op_size(b, x, axis), count));
     return op_gather(b, x, op_div(b, places, count), axis);
 }
 

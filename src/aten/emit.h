@@ -35,8 +35,6 @@ value *emit_truncate(builder *b, value *x);
 /* atan2 */
 value *emit_angle(builder *b, value *y, value *x);
 
-value *emit_size(builder *b, value *x, int axis);
-
 /* The product of the sizes of those axes. */
 value *emit_count(builder *b, value *x, int_list axes);
 

@@ -42,7 +42,7 @@ static value *scatter(builder *b, call *c)
     value *places = arg_tensor(c, "index");
     value *updates = arg_as(c, arg(c, arg_is_given(c, "src") ? "src" : "value"), x->type);
     for (int axis = 0, rank = updates->shape.rank; axis < rank; axis++)
-        updates = emit_slice(b, updates, axis, NULL, emit_size(b, places, axis), NULL);
+        updates = emit_slice(b, updates, axis, NULL, op_size(b, places, axis), NULL);
     updates = emit_expand_as(b, updates, places);
     const attribute settings[] = {INT_ATTRIBUTE("axis", arg_axis(c, "dim", 0, c->shape.rank)),
                                   {"reduction", ATTRIBUTE_STRING, .string = "add"}};
@@ -91,7 +91,7 @@ static value *masked_scatter(builder *b, call *c)
     value *mask = arg_tensor(c, "mask");
     value *places = chosen_by_mask(b, emit_places(b, x), mask);
     value *source = op_reshape(b, arg_tensor(c, "source"), INTS(-1));
-    source = emit_slice(b, source, 0, NULL, emit_size(b, places, 0), NULL);
+    source = emit_slice(b, source, 0, NULL, op_size(b, places, 0), NULL);
     return emit_scatter(b, x, places, source, false);
 }
 

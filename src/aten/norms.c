@@ -9,11 +9,6 @@ static value *floats(call *c, const char *name)
     return arg_optional(c, name, DTYPE_FLOAT32);
 }
 
-static value *input_of(call *c)
-{
-    return arg_as(c, arg_at(c, 0), DTYPE_FLOAT32);
-}
-
 static value *or_filled(builder *b, value *given, float number, value *dims)
 {
     return given ? given : op_binary(b, "Expand", build_float(b, number), dims);
@@ -32,7 +27,7 @@ static extent last_axes(call *c)
 static value *layer_norm(builder *b, call *c)
 {
     extent axes = last_axes(c);
-    value *x = input_of(c);
+    value *x = arg_floats(c);
     value *dims = arg_sizes(c, "normalized_shape");
     value *gain = or_filled(b, floats(c, "weight"), 1, dims);
     value *bias = floats(c, "bias");
@@ -45,7 +40,7 @@ static value *layer_norm(builder *b, call *c)
 static value *rms_norm(builder *b, call *c)
 {
     extent axes = last_axes(c);
-    value *x = input_of(c);
+    value *x = arg_floats(c);
     value *power = emit_reduce(b, "ReduceMean", with_number(b, "Pow", x, 2), ints_of(&axes), true);
     value *root = op_unary(b, "Sqrt", with_number(b, "Add", power, epsilon_of(c, FLT_EPSILON)));
     value *scaled = op_div(b, x, root);
@@ -55,7 +50,7 @@ static value *rms_norm(builder *b, call *c)
 
 static value *channel_count(builder *b, value *x)
 {
-    return op_unsqueeze(b, emit_size(b, x, 1), INTS(0));
+    return op_unsqueeze(b, op_size(b, x, 1), INTS(0));
 }
 
 static value *standardize_channels(builder *b, value *x, value *gain, value *bias, float epsilon)
@@ -71,7 +66,7 @@ static value *group_norm(builder *b, call *c)
 {
     arg(c, "N"), arg(c, "C"), arg(c, "HxW"); /* the input has them */
     int64_t groups = arg_int(c, arg_is_given(c, "group") ? "group" : "num_groups", 1);
-    value *x = input_of(c);
+    value *x = arg_floats(c);
     value *gain = floats(c, "weight");
     value *bias = floats(c, "bias");
     if (c->shape.rank > 2 && dim_is(c->shape.dims[1], groups))
@@ -95,7 +90,7 @@ static value *normalize_by(builder *b, call *c, value *x, value *mean, value *va
 /* One that keeps no statistics takes the batch's, in eval mode too. */
 static value *batch_norm(builder *b, call *c)
 {
-    value *x = input_of(c);
+    value *x = arg_floats(c);
     value *mean = floats(c, "running_mean");
     value *variance = floats(c, "running_var");
     if (arg_bool(c, "training", false) && mean)
@@ -116,7 +111,7 @@ static value *instance_norm(builder *b, call *c)
         return batch_norm(b, c);
     if (arg_is_given(c, "running_mean"))
         return call_refuse(c, "in training mode");
-    value *x = input_of(c);
+    value *x = arg_floats(c);
     value *gain = floats(c, "weight");
     value *bias = floats(c, "bias");
     return standardize_channels(b, x, gain, bias, epsilon_of(c, 1e-5));
@@ -132,7 +127,7 @@ static value *weight_norm(builder *b, call *c)
         if (over_all || axis != kept)
             others.dims[others.rank++] = axis;
     }
-    value *direction = input_of(c);
+    value *direction = arg_floats(c);
     value *length = others.rank > 0 ? emit_reduce(b, "ReduceL2", direction, ints_of(&others), true)
                                     : op_unary(b, "Abs", direction);
     return op_mul(b, direction, op_div(b, arg_as(c, arg(c, "g"), DTYPE_FLOAT32), length));

@@ -42,7 +42,7 @@ static value *adaptive_windows(builder *b, value *size, value *outputs, value **
 static value *pool_axis(builder *b, call *c, value *x, int axis, value *outputs)
 {
     value *inside = NULL;
-    value *places = adaptive_windows(b, emit_size(b, x, axis), outputs, &inside);
+    value *places = adaptive_windows(b, op_size(b, x, axis), outputs, &inside);
     value *windows = op_gather(b, x, places, axis);
     if (text_equal(c->op->detail, "ReduceMax"))
         return emit_reduce(b, "ReduceMax", windows, INTS(axis + 1), false);

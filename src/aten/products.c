@@ -3,15 +3,10 @@
 
 #include "aten/operators.h"
 
-static value *factor_at(call *c, size_t position)
-{
-    return arg_as(c, arg_at(c, position), roomy(c->type));
-}
-
 static value *linear(builder *b, call *c)
 {
-    value *x = factor_at(c, 0);
-    value *weights = factor_at(c, 1);
+    value *x = arg_roomy(c, 0);
+    value *weights = arg_roomy(c, 1);
     weights = weights->shape.rank == 2 ? op_transpose(b, weights, INTS(1, 0)) : weights;
     value *product = op_matmul(b, x, weights);
     value *bias = arg_optional(c, "bias", x->type);
@@ -20,8 +15,8 @@ static value *linear(builder *b, call *c)
 
 static value *product_from(builder *b, call *c, size_t first)
 {
-    value *x = factor_at(c, first);
-    return op_matmul(b, x, factor_at(c, first + 1));
+    value *x = arg_roomy(c, first);
+    return op_matmul(b, x, arg_roomy(c, first + 1));
 }
 
 static value *matmul(builder *b, call *c)
@@ -34,7 +29,7 @@ static value *add_matmul(builder *b, call *c)
 {
     double alpha = arg_number(c, "alpha", 1);
     double beta = arg_number(c, "beta", 1);
-    value *term = factor_at(c, 0);
+    value *term = arg_roomy(c, 0);
     value *product = product_from(b, c, 1);
     product = alpha == 1 ? product : with_number(b, "Mul", product, alpha);
     if (beta == 0)
@@ -44,8 +39,8 @@ static value *add_matmul(builder *b, call *c)
 
 static value *outer(builder *b, call *c)
 {
-    value *column = op_unsqueeze(b, factor_at(c, 0), INTS(1));
-    return op_mul(b, column, factor_at(c, 1));
+    value *column = op_unsqueeze(b, arg_roomy(c, 0), INTS(1));
+    return op_mul(b, column, arg_roomy(c, 1));
 }
 
 static value *einsum(builder *b, call *c)
@@ -71,15 +66,15 @@ static value *heads_for(builder *b, call *c, const char *name, value *queries)
     int axis = c->shape.rank - 3;
     if (!arg_bool(c, "enable_gqa", false) || axis < 0)
         return x;
-    value *wanted = emit_size(b, queries, axis);
-    return emit_repeat_each(b, x, axis, op_div(b, wanted, emit_size(b, x, axis)));
+    value *wanted = op_size(b, queries, axis);
+    return emit_repeat_each(b, x, axis, op_div(b, wanted, op_size(b, x, axis)));
 }
 
 static value *causal_mask(builder *b, value *queries, value *keys)
 {
-    value *rows = emit_range(b, emit_size(b, queries, -2));
+    value *rows = emit_range(b, op_size(b, queries, -2));
     rows = op_unsqueeze(b, rows, INTS(1));
-    return op_binary(b, "GreaterOrEqual", rows, emit_range(b, emit_size(b, keys, -2)));
+    return op_binary(b, "GreaterOrEqual", rows, emit_range(b, op_size(b, keys, -2)));
 }
 
 static value *bias_of(builder *b, value *seen, dtype type)
@@ -99,7 +94,7 @@ static value *scaled_scores(builder *b, call *c, value *queries, value *keys)
         return op_mul(b, scores, scale);
     if (width.known)
         return with_number(b, "Mul", scores, 1 / sqrt((double)width.size));
-    return op_div(b, scores, op_unary(b, "Sqrt", op_cast(b, emit_size(b, queries, -1), c->type)));
+    return op_div(b, scores, op_unary(b, "Sqrt", op_cast(b, op_size(b, queries, -1), c->type)));
 }
 
 /* PyTorch gives zeros to a query that sees no key. With a mask of booleans, such a query sees them

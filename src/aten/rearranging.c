@@ -74,7 +74,7 @@ static value *roll(builder *b, call *c)
     for (size_t i = 0; i < min_size(shifts.count, MAX_RANK); i++) {
         int axis = (int)axes.dims[i];
         value *back = op_unary(b, "Neg", shifts.items[i]);
-        value *cut = op_binary(b, "Mod", back, emit_size(b, x, axis));
+        value *cut = op_binary(b, "Mod", back, op_size(b, x, axis));
         value *tail = emit_slice(b, x, axis, cut, NULL, NULL);
         x = op_concat(b, VALUES(tail, emit_slice(b, x, axis, NULL, cut, NULL)), axis);
     }
@@ -83,7 +83,7 @@ static value *roll(builder *b, call *c)
 
 static value *pad_circularly(builder *b, value *x, int axis, value *before, value *after)
 {
-    value *size = emit_size(b, x, axis);
+    value *size = op_size(b, x, axis);
     value *places = emit_range(b, op_add(b, op_add(b, size, before), after));
     return op_gather(b, x, op_binary(b, "Mod", op_sub(b, places, before), size), axis);
 }

@@ -137,7 +137,7 @@ static const node *best_of(builder *b, call *c, bool largest)
     value *x = arg_self(c);
     x = emit_cast(b, x, roomy(x->type));
     value *count = arg_optional(c, "k", DTYPE_INT64);
-    count = op_unsqueeze(b, count ? count : emit_size(b, x, axis), INTS(0));
+    count = op_unsqueeze(b, count ? count : op_size(b, x, axis), INTS(0));
     return build_node(b, "TopK", VALUES(x, count),
                       ATTRIBUTES(INT_ATTRIBUTE("axis", axis), INT_ATTRIBUTE("largest", largest)),
                       2);

@@ -7,7 +7,7 @@
 /* In float32 and in PyTorch's order, since Resize rounds the other way at some sizes. */
 static value *nearest_by_size(builder *b, value *x, int axis, value *size)
 {
-    value *before = emit_size(b, x, axis);
+    value *before = op_size(b, x, axis);
     value *wanted = op_cast(b, size, DTYPE_FLOAT32);
     value *step = op_div(b, op_cast(b, before, DTYPE_FLOAT32), wanted);
     value *places = op_mul(b, op_cast(b, emit_range(b, size), DTYPE_FLOAT32), step);
@@ -20,7 +20,7 @@ static value *for_all_axes(builder *b, value *x, value_list spatial, bool are_sc
 {
     size_list all = {0};
     for (int axis = 0; axis < 2; axis++)
-        sizes_append(&all, are_scales ? build_float(b, 1) : emit_size(b, x, axis));
+        sizes_append(&all, are_scales ? build_float(b, 1) : op_size(b, x, axis));
     for (size_t i = 0; i < spatial.count; i++)
         sizes_append(&all, spatial.items[i]);
     return emit_vector(b, (value_list){all.items, all.count});

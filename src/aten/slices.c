@@ -77,7 +77,7 @@ static value *split_evenly(builder *b, call *c, value *x, value *size)
     for (size_t i = 0; i < count; i++)
         sizes[i] = size;
     value *taken = with_number(b, "Mul", size, (double)(count - 1));
-    sizes[count - 1] = op_sub(b, emit_size(b, x, axis_of(c, x)), taken);
+    sizes[count - 1] = op_sub(b, op_size(b, x, axis_of(c, x)), taken);
     return split_into(b, c, x, (value_list){sizes, count});
 }
 
@@ -91,7 +91,7 @@ static value *chunk(builder *b, call *c)
 {
     value *x = arg_self(c);
     double chunks = arg_number(c, "chunks", 1);
-    value *rounded_up = with_number(b, "Add", emit_size(b, x, axis_of(c, x)), chunks - 1);
+    value *rounded_up = with_number(b, "Add", op_size(b, x, axis_of(c, x)), chunks - 1);
     return split_evenly(b, c, x, with_number(b, "Div", rounded_up, chunks));
 }
 
@@ -110,7 +110,7 @@ static value *unfold(builder *b, call *c)
     int axis = arg_axis(c, "dimension", 0, x->shape.rank);
     value *size = arg_as(c, arg(c, "size"), DTYPE_INT64);
     value *step = arg_as(c, arg(c, "step"), DTYPE_INT64);
-    value *end = with_number(b, "Add", op_sub(b, emit_size(b, x, axis), size), 1);
+    value *end = with_number(b, "Add", op_sub(b, op_size(b, x, axis), size), 1);
     value *starts = build_op(b, "Range", VALUES(build_int(b, 0), end, step), NO_ATTRIBUTES);
     starts = op_unsqueeze(b, starts, INTS(1));
     value *windows = op_gather(b, x, op_add(b, starts, emit_range(b, size)), axis);
@@ -125,8 +125,8 @@ static value *diagonal_of(builder *b, call *c, value *x)
     double offset = arg_number(c, "offset", 0);
     value *skipped = emit_number(b, DTYPE_INT64, offset < 0 ? -offset : offset);
     x = emit_slice(b, x, offset < 0 ? rows : columns, skipped, NULL, NULL);
-    value *height = emit_size(b, x, rows);
-    value *width = emit_size(b, x, columns);
+    value *height = op_size(b, x, rows);
+    value *width = op_size(b, x, columns);
     x = emit_move_axes(b, x, rank, rows, 1, rank - 1);
     x = emit_move_axes(b, x, rank, columns - (columns > rows), 1, rank - 1);
     size_list sizes = {0};

@@ -36,8 +36,9 @@ static bool copy_attributes(node *n, attribute_list attributes)
     return true;
 }
 
-node *build_node(builder *b, const char *op, value_list inputs, attribute_list attributes,
-                 size_t outputs)
+/* With nothing inferred. */
+static node *add_node(builder *b, const char *op, value_list inputs, attribute_list attributes,
+                      size_t outputs)
 {
     if (failed(b->err))
         return NULL;
@@ -51,7 +52,14 @@ node *build_node(builder *b, const char *op, value_list inputs, attribute_list a
         if (!node_add_output(n, i, NULL))
             return no_memory(b->err);
     }
-    return operator_infer(n, b->err) ? n : NULL;
+    return n;
+}
+
+node *build_node(builder *b, const char *op, value_list inputs, attribute_list attributes,
+                 size_t outputs)
+{
+    node *n = add_node(b, op, inputs, attributes, outputs);
+    return n && operator_infer(n, b->err) ? n : NULL;
 }
 
 value *build_op(builder *b, const char *op, value_list inputs, attribute_list attributes)
@@ -63,12 +71,12 @@ value *build_op(builder *b, const char *op, value_list inputs, attribute_list at
 value *build_contrib_op(builder *b, const char *op, value_list inputs, attribute_list attributes,
                         dtype type, shape dims)
 {
-    node *n = build_node(b, op, inputs, attributes, 1);
+    node *n = add_node(b, op, inputs, attributes, 1);
     if (!n)
         return &b->poison;
     n->domain = CONTRIB_DOMAIN;
     if (model_import(b->model, CONTRIB_DOMAIN) == 0 &&
-        !array_push(b->model->memory, &b->model->imports, (opset_import){CONTRIB_DOMAIN, 1}))
+        !model_set_import(b->model, CONTRIB_DOMAIN, 1))
         no_memory(b->err);
     n->outputs[0]->type = type;
     n->outputs[0]->shape = dims;
@@ -152,9 +160,13 @@ value *build_int(builder *b, int64_t number)
 
 value *build_ints(builder *b, int_list numbers)
 {
-    const char *name = "int64s";
+    buffer listed = {0};
     for (size_t i = 0; i < numbers.count; i++)
-        name = build_text(b, "%s_%" PRId64, name, numbers.items[i]);
+        buffer_printf(&listed, "_%" PRId64, numbers.items[i]);
+    if (listed.failed)
+        no_memory(b->err);
+    const char *name = build_text(b, "int64s%s", buffer_text(&listed));
+    buffer_free(&listed);
     return build_vector(b, name, DTYPE_INT64, numbers.items, numbers.count);
 }
 

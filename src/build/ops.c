@@ -134,10 +134,15 @@ void op_split(builder *b, value *x, int_list sizes, value **parts)
         parts[i] = n ? n->outputs[i] : &b->poison;
 }
 
-value *op_indices(builder *b, value *x, int64_t axis)
+value *op_size(builder *b, value *x, int64_t axis)
 {
     value *dims = op_unary(b, "Shape", x);
-    value *size = op_gather(b, dims, build_int(b, axis), 0);
+    return op_gather(b, dims, build_int(b, axis), 0);
+}
+
+value *op_indices(builder *b, value *x, int64_t axis)
+{
+    value *size = op_size(b, x, axis);
     value *zero = build_int(b, 0);
     value *one = build_int(b, 1);
     return build_op(b, "Range", VALUES(zero, size, one), NO_ATTRIBUTES);

@@ -43,5 +43,8 @@ value *op_shift(builder *b, value *x, int64_t offset);
 /* For what a builder knows of a result's size and no shape rule can. */
 value *op_assume(builder *b, value *x, int axis, dim size);
 
+/* The size of one of x's axes, as a scalar. */
+value *op_size(builder *b, value *x, int64_t axis);
+
 /* 0, 1, ... up to the size of one of x's axes. */
 value *op_indices(builder *b, value *x, int64_t axis);

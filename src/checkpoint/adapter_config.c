@@ -172,7 +172,9 @@ static json amend(const evidence *e)
     const char *name = class_name(e, ending);
     size_t labels = saved_labels(e);
     if (labels > MOST_LABELS)
-        error_set(s->err, ERROR_INPUT, "%s has a classifier for %zu labels", s->label, labels);
+        error_set(s->err, ERROR_UNSUPPORTED,
+                  "%s has a classifier for more than the limit of %d labels", s->label,
+                  MOST_LABELS);
     json config = json_new_object(s->memory, s->err);
     if (!name || !config.document)
         return (json){.object = no_memory(s->err)};

@@ -28,6 +28,16 @@ int64_t config_size(json config, const char *key, int64_t fallback)
     return 1;
 }
 
+int64_t config_layers(json config, const char *key, int64_t fallback)
+{
+    int64_t layers = config_size(config, key, fallback);
+    if (layers <= MOST_LAYERS)
+        return layers;
+    json_complain(json_get(config, key), ERROR_UNSUPPORTED, "is more than the limit of %d layers",
+                  MOST_LAYERS);
+    return 1;
+}
+
 int64_t config_size_or_none(json config, const char *key)
 {
     return json_as_int(json_get(config, key), 0) > 0 ? config_size(config, key, 1) : 0;

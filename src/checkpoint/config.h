@@ -12,7 +12,12 @@ json preprocessor_load(source *s);
 /* A count from 1 to 2^31 - 1. Gives 1 after a problem, so that it is safe to divide by. */
 int64_t config_size(json config, const char *key, int64_t fallback);
 
-/* The same for a key that is switched off by being absent, zero or negative, which all give 0. */
+/* The same for a number of layers, which has a limit of its own. */
+enum { MOST_LAYERS = 1024 };
+int64_t config_layers(json config, const char *key, int64_t fallback);
+
+/* As config_size, for a key that is switched off by being absent, zero or negative, which all give
+ * 0. */
 int64_t config_size_or_none(json config, const char *key);
 
 /* Which of `choices` a key holds; the first if it is absent. Any other is refused by name. */

@@ -69,8 +69,12 @@ static json read_header(arena *scratch, const file *stored, uint64_t *data_start
     } start = {0};
     bool has_start = stored->size > sizeof start.length &&
                      file_read(stored, 0, &start, sizeof start.length + 1, err);
-    if (has_start && (start.first != '{' || start.length > LARGEST_HEADER))
+    if (has_start && start.first != '{')
         error_set(err, ERROR_INPUT, "%s is not a safetensors file", stored->path);
+    else if (has_start && start.length > LARGEST_HEADER)
+        error_set(err, ERROR_INPUT,
+                  "%s is not a safetensors file: its header is larger than the limit of %d MiB",
+                  stored->path, LARGEST_HEADER >> 20);
     else if (!has_start || start.length > stored->size - sizeof start.length)
         error_set(err, ERROR_INPUT, "%s is truncated: it ends inside its header" COPY_AGAIN,
                   stored->path);

@@ -4,6 +4,7 @@
 #include "checkpoint/adapter.h"
 #include "checkpoint/layout.h"
 #include "hub/hub.h"
+#include "os/links.h"
 #include "os/path.h"
 #include "tokenizer/tokenizer.h"
 
@@ -50,7 +51,8 @@ source *source_open(arena *memory, const char *name, const progress *listener, e
     return path_is_folder(name) || open_on_hub(s, name, listener) ? s : NULL;
 }
 
-static const char *find_at_home(source *s, const char *name)
+/* `list` is the file that gave the name; NULL if it is one of ours, or a module's. */
+static const char *find_at_home(source *s, const char *name, const char *list)
 {
     if (!path_stays_inside(name))
         error_set(s->err, ERROR_INPUT, "%s refers to %s, which is outside it", s->label, name);
@@ -60,19 +62,29 @@ static const char *find_at_home(source *s, const char *name)
     const char *path = path_join(s->memory, s->home, name);
     if (!path)
         return no_memory(s->err);
-    return path_is_file(path) ? path : NULL;
+    if (!path_is_file(path))
+        return NULL;
+    if (!list && !strchr(name, '/'))
+        return path;
+    list = list ? list : path_join(s->memory, s->home, "modules.json");
+    return list && links_stay_inside(list, path, s->err) ? path : no_memory(s->err);
 }
 
-const char *source_find(source *s, const char *name)
+const char *source_find_listed(source *s, const char *name, const char *list)
 {
     source *lender = map_get(&s->borrowed, name);
     if (lender)
         s = lender;
     if (!s->encoder || strchr(name, '/') ||
         text_in(name, TEXTS("modules.json", "config_sentence_transformers.json", "README.md")))
-        return find_at_home(s, name);
+        return find_at_home(s, name, list);
     const char *nested = path_join(s->memory, s->encoder, name);
-    return nested ? find_at_home(s, nested) : no_memory(s->err);
+    return nested ? find_at_home(s, nested, list) : no_memory(s->err);
+}
+
+const char *source_find(source *s, const char *name)
+{
+    return source_find_listed(s, name, NULL);
 }
 
 bool source_lacks(source *s, const char *name, const char *hint)

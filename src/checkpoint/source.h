@@ -30,6 +30,9 @@ source *source_open(arena *memory, const char *name, const progress *listener, e
 /* The path of a file, fetched if need be. NULL if there is none, or on failure. */
 const char *source_find(source *s, const char *name);
 
+/* The same for a name that the file at `list` gave, which links may not lead astray. */
+const char *source_find_listed(source *s, const char *name, const char *list);
+
 /* Records that a file which is needed is not there. `hint` is the way out, unless the cause is
  * that the hub could not be asked. Always false. */
 bool source_lacks(source *s, const char *name, const char *hint);

@@ -28,9 +28,12 @@ static const pickled *named_tensor(const pickled *dict, size_t at)
                                                     : NULL;
 }
 
+/* By its first entries alone, since each of a million keys can lead to the same large dict. */
 static bool holds_tensors(const pickled *value)
 {
-    for (size_t i = 0; value->kind == PICKLE_DICT && i < value->items.count; i += 2) {
+    enum { MOST_SEARCHED = 64 };
+    size_t end = min_size(value->items.count / 2, MOST_SEARCHED) * 2;
+    for (size_t i = 0; value->kind == PICKLE_DICT && i < end; i += 2) {
         if (named_tensor(value, i))
             return true;
     }
@@ -65,10 +68,14 @@ static const pickled *find_state_dict(const torch_file *f)
 }
 
 /* A tuple, or a torch.Size of one. */
-static bool read_extent(const pickled *numbers, extent *out)
+static const pickled *tuple_of(const pickled *numbers)
 {
-    if (numbers->kind == PICKLE_CALL)
-        numbers = pickle_at(numbers, 0);
+    return numbers->kind == PICKLE_CALL ? pickle_at(numbers, 0) : numbers;
+}
+
+static bool read_extent(const pickled *given, extent *out)
+{
+    const pickled *numbers = tuple_of(given);
     if (numbers->kind != PICKLE_LIST || numbers->items.count > MAX_RANK)
         return false;
     *out = (extent){.rank = (int)numbers->items.count};
@@ -115,6 +122,9 @@ static const tensor *make_tensor(const torch_file *f, arena *lasting, map *made,
     view v = {0};
     if (!torch_file_storage(f, pickle_at(arguments, 0), &storage))
         return NULL;
+    if (tuple_of(pickle_at(arguments, 2))->items.count > MAX_RANK)
+        error_set(f->err, ERROR_UNSUPPORTED, "%s: the tensor %s has more than %d axes",
+                  f->stored->path, name, MAX_RANK);
     if (!read_view(arguments, storage.count, &v)) {
         error_set(f->err, ERROR_INPUT,
                   "%s is damaged: the tensor %s does not fit its storage\nGet the file again.",

@@ -8,6 +8,8 @@
 #include "checkpoint/torch.h"
 #include "os/path.h"
 
+enum { MOST_WEIGHTS = 100000, LONGEST_NAME = 1024 };
+
 stored_weight *weights_find(const weight_index *index, const char *name)
 {
     return map_get(&index->by_name, name);
@@ -54,6 +56,13 @@ bool weights_add(weight_index *index, const char *prefix, const char *name, cons
 {
     arena *memory = index->source->memory;
     error *err = index->source->err;
+    if (strlen(name) > LONGEST_NAME)
+        return fail(err, ERROR_UNSUPPORTED,
+                    "%s: a weight's name is longer than the limit of %d bytes", origin,
+                    LONGEST_NAME);
+    if (index->all.count == MOST_WEIGHTS)
+        return fail(err, ERROR_UNSUPPORTED, "%s has more than the limit of %d weights",
+                    index->source->label, MOST_WEIGHTS);
     stored_weight *added = arena_new(memory, stored_weight, 1);
     name = unwrapped_name(memory, name);
     name = name ? modern_name(memory, prefix, name) : NULL;
@@ -71,9 +80,15 @@ bool weights_load_file(weight_index *index, const char *path, const char *prefix
 {
     source *s = index->source;
     const file *opened = file_open(s->memory, path, s->err);
-    return opened && (array_push(s->memory, &index->files, opened) || fail_memory(s->err)) &&
-           (text_ends_with(path, ".safetensors") ? safetensors_read : torch_read)(index, opened,
-                                                                                  prefix);
+    if (!opened || !array_push(s->memory, &index->files, opened))
+        return fail_memory(s->err);
+    size_t first = index->all.count;
+    bool ok = (text_ends_with(path, ".safetensors") ? safetensors_read : torch_read)(index, opened,
+                                                                                     prefix);
+    index->bytes.stored += opened->size;
+    for (size_t i = first; ok && i < index->all.count; i++)
+        ok = expansion_add(&index->bytes, tensor_bytes(index->all.items[i]->tensor), path, s->err);
+    return ok;
 }
 
 static bool load_shards(weight_index *index, const char *list_path)
@@ -85,7 +100,7 @@ static bool load_shards(weight_index *index, const char *list_path)
         const char *name = json_as_string(m.value, "");
         if (map_get(&loaded, name))
             continue;
-        const char *path = source_find(s, name);
+        const char *path = source_find_listed(s, name, list_path);
         if (!path)
             return source_lacks(s, name, "Its index of shards lists that file.");
         if (!map_put(s->memory, &loaded, name, index))

@@ -1,6 +1,7 @@
 /* A checkpoint's weights by name, whatever files hold them. Only headers are read. */
 #pragma once
 
+#include "archive/expansion.h"
 #include "base/map.h"
 #include "checkpoint/source.h"
 #include "tensor/tensor.h"
@@ -18,6 +19,7 @@ typedef struct weight_index {
     map by_name;
     ARRAY(stored_weight *) all;
     ARRAY(const file *) files;
+    expansion bytes;
 } weight_index;
 
 /* Adds the model's weights to an empty index; an adapter's are merged into its base's. Weights

@@ -18,6 +18,3 @@ bool model_assign_names(model *m, error *err);
 /* Checks that each value is defined once, before its uses and in their scope, and that the use
  * lists are true. */
 bool model_verify(const model *m, error *err);
-
-/* A line per node, for people who debug. */
-void model_print(const model *m, buffer *out);

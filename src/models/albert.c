@@ -3,9 +3,6 @@
 
 #include "models/heads.h"
 
-/* Shared weights put no bound on the graph's size, so this does. */
-enum { MOST_STEPS = 1024 };
-
 static const layer_names names = {
     .attention = "attention",
     .query = "query",
@@ -38,8 +35,9 @@ static albert read_config(json config)
     c.t.position_kind = transformer_position_kind(config);
     c.groups = config_size(config, "num_hidden_groups", 1);
     c.layers_in_group = config_size(config, "inner_group_num", 1);
-    if (c.t.layers * c.layers_in_group > MOST_STEPS)
-        json_complain(config, ERROR_UNSUPPORTED, "gives more than %d layers", MOST_STEPS);
+    if (c.t.layers * c.layers_in_group > MOST_LAYERS)
+        json_complain(config, ERROR_UNSUPPORTED, "gives more than the limit of %d layers",
+                      MOST_LAYERS);
     return c;
 }
 

@@ -53,7 +53,10 @@ static void find_reach(json config, deberta_positions *p)
     bool possible = p->buckets == 0 || (p->buckets >= 4 && p->farthest - 1 > p->buckets / 2);
     while (possible && p->reach <= LONGEST_REACH && bucket_of(p->reach, p) < p->span)
         p->reach++;
-    if (!possible || p->reach > LONGEST_REACH)
+    if (p->reach > LONGEST_REACH)
+        json_complain(config, ERROR_UNSUPPORTED,
+                      "has relative positions that reach past the limit of %d", LONGEST_REACH);
+    if (!possible)
         json_complain(config, ERROR_UNSUPPORTED,
                       "has position_buckets and max_relative_positions that do not fit together");
 }

@@ -28,7 +28,7 @@ static transformer read_config(json config)
     t.embedding = t.hidden = config_size(config, key(config, "hidden_size", "dim"), 768);
     t.heads =
         transformer_heads(config, key(config, "num_attention_heads", "n_heads"), 12, t.hidden);
-    t.layers = config_size(config, key(config, "num_hidden_layers", "n_layers"), 6);
+    t.layers = config_layers(config, key(config, "num_hidden_layers", "n_layers"), 6);
     t.intermediate = config_size(config, "hidden_dim", 3072);
     t.activate = nn_activation_named(json_get(config, "activation"), nn_gelu);
     return t;

@@ -60,7 +60,7 @@ static modernbert read_config(json config)
     t->positions = config_size(config, "max_position_embeddings", 8192);
     t->hidden = config_size(config, "hidden_size", 768);
     t->heads = transformer_heads(config, "num_attention_heads", 12, t->hidden);
-    t->layers = config_size(config, "num_hidden_layers", 22);
+    t->layers = config_layers(config, "num_hidden_layers", 22);
     t->intermediate = config_size(config, "intermediate_size", 1152);
     t->epsilon = config_epsilon(config, "norm_eps", 1e-5);
     t->activate = nn_activation_named(json_get(config, "hidden_activation"), nn_gelu);

@@ -22,7 +22,7 @@ patch_encoder patch_encoder_read(json config, int64_t patch_size, double epsilon
     p.channels = config_size(config, "num_channels", 3);
     p.hidden = config_size(config, "hidden_size", 768);
     p.heads = transformer_heads(config, "num_attention_heads", 12, p.hidden);
-    p.layers = config_size(config, "num_hidden_layers", 12);
+    p.layers = config_layers(config, "num_hidden_layers", 12);
     p.image = read_area(config, "image_size", 224);
     p.patch = read_area(config, "patch_size", patch_size);
     p.grid = (area){p.image.height / p.patch.height, p.image.width / p.patch.width};

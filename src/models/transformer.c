@@ -48,7 +48,7 @@ transformer transformer_read(json config, transformer defaults)
     t.hidden = config_size(config, "hidden_size", t.hidden);
     t.embedding = t.embedding ? config_size(config, "embedding_size", t.embedding) : t.hidden;
     t.heads = transformer_heads(config, "num_attention_heads", t.heads, t.hidden);
-    t.layers = config_size(config, "num_hidden_layers", t.layers);
+    t.layers = config_layers(config, "num_hidden_layers", t.layers);
     t.intermediate = config_size(config, "intermediate_size", t.intermediate);
     t.epsilon = config_epsilon(config, "layer_norm_eps", t.epsilon);
     t.activate = nn_activation_named(json_get(config, "hidden_act"), t.activate);

@@ -48,6 +48,8 @@ value *nn_layer_norm_maybe_bias(builder *b, scope parent, const char *name, valu
     scope module = scope_in(b, parent, "%s", name);
     value *gain = weight(b, module, "weight", EXTENT(nn_width(x)));
     value *offset = bias ? weight(b, module, "bias", EXTENT(nn_width(x))) : NULL;
+    if (!weights_complete(b)) /* zeros for a bias would be as many as a config claims */
+        return x;
     return nn_standardize(b, x, gain, offset, epsilon);
 }
 

@@ -1,6 +1,7 @@
 /* For this folder only: what the parts of the reader share. */
 #pragma once
 
+#include "archive/expansion.h"
 #include "ir/graph.h"
 #include "wire/reader.h"
 #include "wire/writer.h"
@@ -16,7 +17,8 @@ typedef struct decoder {
     const char *undefined; /* the name that reading stopped at */
     value left_out;        /* what a name stands for if a call gives it no value */
     map functions, function_domains;
-    size_t expanded_nodes;
+    size_t expanded_nodes, imports;
+    expansion bytes; /* of tensors, and of what calls read again */
 } decoder;
 
 typedef enum message_kind {

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "onnx/decode.h"
 #include "onnx/fields.h"
+#include "os/links.h"
 #include "os/path.h"
 
 /* Shape rules need the contents of small tensors, so those are read at once. */
@@ -107,6 +108,8 @@ static const tensor *from_range(decoder *d, const stored_tensor *t, const file *
                   d->source->path, t->name, source->path);
         return NULL;
     }
+    if (!expansion_add(&d->bytes, t->bytes, d->source->path, d->err))
+        return NULL;
     if (t->bytes > LARGEST_LOADED && !load)
         return tensor_from_file(d->memory, t->type, t->size, source, offset, d->err);
     buffer bytes = {0};
@@ -125,12 +128,15 @@ static file *open_data_file(decoder *d, const char *location)
     const char *path = folder ? path_join(d->memory, folder, location) : NULL;
     if (!path || !array_push(d->memory, &d->data_paths, path))
         return no_memory(d->err);
-    if (path_is_file(path))
-        return file_open(d->memory, path, d->err);
-    error_set(d->err, ERROR_NOT_FOUND,
-              "%s keeps its weights in %s, which is missing\nCopy that file along with it.",
-              d->source->path, path);
-    return NULL;
+    if (!path_is_file(path))
+        error_set(d->err, ERROR_NOT_FOUND,
+                  "%s keeps its weights in %s, which is missing\nCopy that file along with it.",
+                  d->source->path, path);
+    if (failed(d->err) || !links_stay_inside(d->source->path, path, d->err))
+        return NULL;
+    file *data = file_open(d->memory, path, d->err);
+    d->bytes.stored += data ? data->size : 0;
+    return data;
 }
 
 static const tensor *from_data_file(decoder *d, const stored_tensor *t)

@@ -5,11 +5,17 @@
 #include "onnx/fields.h"
 #include "onnx/onnx.h"
 
+/* They are searched one by one. */
+enum { MOST_IMPORTS = 1024 };
+
 /* Of two imports of one domain, ONNX's checker and ONNX Runtime both go by the last. */
-static void read_import(decoder *d, wire_message message, model *m)
+void read_import(decoder *d, wire_message message, model *m)
 {
-    if (!model_set_import(m, decode_domain(message, OPSET_DOMAIN),
-                          decode_int(message, OPSET_VERSION)))
+    if (++d->imports > MOST_IMPORTS)
+        error_set(d->err, ERROR_UNSUPPORTED, "%s imports more than the limit of %d opsets",
+                  d->source->path, MOST_IMPORTS);
+    else if (!model_set_import(m, decode_domain(message, OPSET_DOMAIN),
+                               decode_int(message, OPSET_VERSION)))
         no_memory(d->err);
 }
 
@@ -69,6 +75,7 @@ static model *read_file(arena *memory, const char *path, bool for_rewriting, err
 {
     decoder start = {.memory = memory, .inlines = for_rewriting, .err = err};
     start.source = file_open(memory, path, err);
+    start.bytes.stored = start.source ? start.source->size : 0;
     decoder first = start;
     model *m = start.source ? read_model(&first) : NULL;
     if (!first.undefined)
@@ -77,6 +84,7 @@ static model *read_file(arena *memory, const char *path, bool for_rewriting, err
     start.sorts = true;
     start.data_files = first.data_files;
     start.data_paths = first.data_paths;
+    start.bytes.stored = first.bytes.stored;
     m = read_model(&start);
     if (m && !for_rewriting)
         error_set(err, ERROR_INPUT,

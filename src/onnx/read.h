@@ -22,6 +22,11 @@ typedef struct bound_attribute {
 
 typedef ARRAY(wire_message) message_list;
 
+/* read.c */
+
+/* Adds an OperatorSetIdProto to the model. */
+void read_import(decoder *d, wire_message message, model *m);
+
 /* read_graph.c */
 
 void read_graph(name_scope *s, wire_message message);

@@ -108,9 +108,14 @@ static void count_expanded(decoder *d, size_t nodes)
                   d->source->path, MOST_EXPANDED_NODES);
 }
 
+static bool count_bytes(decoder *d, uint64_t bytes)
+{
+    return expansion_add(&d->bytes, bytes, d->source->path, d->err);
+}
+
 const char *call_qualify(const name_scope *s, const char *name)
 {
-    if (!s->call)
+    if (!s->call || !count_bytes(s->decoder, strlen(s->call->name)))
         return name;
     const char *whole =
         name[0] ? arena_printf(s->decoder->memory, "%s/%s", s->call->name, name) : s->call->name;
@@ -133,6 +138,7 @@ bool call_bind(const name_scope *s, wire_message message, bound_attribute *bound
     *bound = (bound_attribute){name, given->message, given->scope};
     /* A graph that is handed in is read once for each reference, which no measure foresaw. */
     count_expanded(s->decoder, measure_attribute(s->decoder, given->message, s->depth));
+    count_bytes(s->decoder, given->message.end - given->message.at);
     return true;
 }
 
@@ -199,12 +205,9 @@ static void bind_outputs(name_scope *s, wire_message actuals, const name_scope *
 static void merge_imports(decoder *d, wire_message message, model *m)
 {
     for (wire_field f; wire_next(&message, &f);) {
-        if (f.number != FUNCTION_OPSET)
-            continue;
-        const char *domain = decode_domain(wire_body(&f), OPSET_DOMAIN);
-        if (model_import(m, domain) == 0 &&
-            !model_set_import(m, domain, decode_int(wire_body(&f), OPSET_VERSION)))
-            no_memory(d->err);
+        if (f.number == FUNCTION_OPSET &&
+            model_import(m, decode_domain(wire_body(&f), OPSET_DOMAIN)) == 0)
+            read_import(d, wire_body(&f), m);
     }
 }
 
@@ -216,6 +219,7 @@ bool call_expand(name_scope *s, wire_message message)
         return false;
     if (!s->call)
         count_expanded(d, measure_function(d, f, s->depth));
+    count_bytes(d, f->message.end - f->message.at);
     if (decode_count(message, NODE_INPUT) > decode_count(f->message, FUNCTION_INPUT) ||
         decode_count(message, NODE_OUTPUT) > decode_count(f->message, FUNCTION_OUTPUT))
         error_set(d->err, ERROR_INPUT, "%s calls %s with more inputs or outputs than it has",

@@ -4,7 +4,7 @@
 #include "onnx/fields.h"
 #include "onnx/read.h"
 
-enum { DEEPEST_SCOPE = 100 };
+enum { DEEPEST_SCOPE = 100, MOST_ATTRIBUTES = 1024 };
 
 name_scope scope_inside(const name_scope *s, graph *g)
 {
@@ -89,13 +89,18 @@ static void read_node_fields(name_scope *s, wire_message message, node *n)
     buffer attributes = {0};
     buffer other = {0};
     size_t inputs = 0;
+    size_t named = 0;
     bound_attribute bound;
     for (wire_field f; wire_next(&message, &f);) {
         if (f.number == NODE_INPUT) {
             const char *name = wire_string(&f);
             node_set_input(n, inputs++, name[0] ? scope_look_up(s, name) : NULL);
         } else if (f.number == NODE_ATTRIBUTE) {
-            if (call_bind(s, wire_body(&f), &bound))
+            if (++named > MOST_ATTRIBUTES)
+                error_set(s->decoder->err, ERROR_UNSUPPORTED,
+                          "%s: a node has more than the limit of %d attributes",
+                          s->decoder->source->path, MOST_ATTRIBUTES);
+            else if (call_bind(s, wire_body(&f), &bound))
                 read_attribute(s, &bound, &attributes);
         } else if (f.number != NODE_OUTPUT && f.number != NODE_OP && f.number != NODE_NAME &&
                    f.number != NODE_DOMAIN) {

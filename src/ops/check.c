@@ -23,8 +23,8 @@ static bool has_attribute_twice(const node *n, const char **name)
 {
     for (size_t i = 0; i < n->attribute_count; i++) {
         *name = n->attributes[i].name;
-        for (size_t k = 0; k < i; k++) {
-            if (text_equal(n->attributes[k].name, *name) && !n->attributes[i].in_list)
+        for (size_t k = 0; k < i && !n->attributes[i].in_list; k++) {
+            if (text_equal(n->attributes[k].name, *name))
                 return true;
         }
     }

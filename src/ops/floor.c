@@ -1,17 +1,14 @@
 #include "ops/floor.h"
 
+#include "ops/operators.h"
+
 #include <math.h>
 #include <string.h>
-
-static value *input_of(const value *v, const char *op, size_t index)
-{
-    return v && node_is(v->producer, op) ? node_input(v->producer, index) : NULL;
-}
 
 /* The other input of `v`'s producer, if that is `op` with about `number` as its second input. */
 static const value *operand(const value *v, const char *op, float number)
 {
-    const value *second = input_of(v, op, 1);
+    const value *second = producer_input(v, op, 1);
     const tensor *t = second ? second->constant : NULL;
     if (!t || !t->bytes || t->type != DTYPE_FLOAT32 || tensor_count(t) != 1)
         return NULL;
@@ -24,8 +21,9 @@ static const value *operand(const value *v, const char *op, float number)
 static value *erf_gelu_input(const value *v)
 {
     const value *product = operand(v, "Mul", 0.5F);
-    value *x = input_of(product, "Mul", 0);
-    const value *inner = input_of(operand(input_of(product, "Mul", 1), "Add", 1), "Erf", 0);
+    value *x = producer_input(product, "Mul", 0);
+    const value *inner =
+        producer_input(operand(producer_input(product, "Mul", 1), "Add", 1), "Erf", 0);
     return x && operand(inner, "Div", (float)M_SQRT2) == x ? x : NULL;
 }
 
@@ -41,11 +39,11 @@ value *exact_gelu_input(const value *v)
 /* x * 0.5 * (tanh((x + x^3 * 0.044715) * sqrt(2 / pi)) + 1) */
 static bool is_tanh_gelu(const value *v)
 {
-    const value *x = operand(input_of(v, "Mul", 0), "Mul", 0.5F);
-    const value *inner = input_of(operand(input_of(v, "Mul", 1), "Add", 1), "Tanh", 0);
+    const value *x = operand(producer_input(v, "Mul", 0), "Mul", 0.5F);
+    const value *inner = producer_input(operand(producer_input(v, "Mul", 1), "Add", 1), "Tanh", 0);
     const value *sum = operand(inner, "Mul", (float)sqrt(M_2_PI));
-    const value *cube = operand(input_of(sum, "Add", 1), "Mul", 0.044715F);
-    return x && input_of(sum, "Add", 0) == x && operand(cube, "Pow", 3) == x;
+    const value *cube = operand(producer_input(sum, "Add", 1), "Mul", 0.044715F);
+    return x && producer_input(sum, "Add", 0) == x && operand(cube, "Pow", 3) == x;
 }
 
 /* The largest element of a constant whose elements are all positive; else 0. */
@@ -73,8 +71,8 @@ bool value_floor(const value *v, float *lowest)
 {
     if (activation_floor(v, lowest))
         return true;
-    float factor = largest_factor(input_of(v, "Mul", 1));
-    bool found = factor > 0 && activation_floor(input_of(v, "Mul", 0), lowest);
+    float factor = largest_factor(producer_input(v, "Mul", 1));
+    bool found = factor > 0 && activation_floor(producer_input(v, "Mul", 0), lowest);
     *lowest = found ? *lowest * factor : 0;
     return found;
 }

@@ -19,3 +19,9 @@ bool operator_on_last_axis(const node *n);
  * unknown; only inputs that contradict each other are an error. Unlike model_infer, it invents no
  * symbols and does not enter subgraphs. */
 bool operator_infer(node *n, error *err);
+
+/* An input of the node that makes `v`; NULL unless there is a `v`, and that node is an `op`. */
+static inline value *producer_input(const value *v, const char *op, size_t index)
+{
+    return v && node_is(v->producer, op) ? node_input(v->producer, index) : NULL;
+}

@@ -5,6 +5,7 @@
 
 #include "build/loop.h"
 #include "build/ops.h"
+#include "ops/operators.h"
 #include "passes/pass.h"
 
 enum { QUERIES, KEYS, VALUES_PART, PARTS };
@@ -15,14 +16,9 @@ typedef struct attention_nodes {
     int64_t heads;
 } attention_nodes;
 
-static value *input_of(const value *v, const char *op, size_t index)
-{
-    return v && node_is(v->producer, op) ? node_input(v->producer, index) : NULL;
-}
-
 static value *sole_input_of(const value *v, const char *op, size_t index)
 {
-    return v && value_only_reader(v) ? input_of(v, op, index) : NULL;
+    return v && value_only_reader(v) ? producer_input(v, op, index) : NULL;
 }
 
 static bool is_number(const value *v, float lowest, float highest)
@@ -37,11 +33,11 @@ static bool is_number(const value *v, float lowest, float highest)
 static const value *lowered_by(const value *bias)
 {
     const float low = -1e30F;
-    if (is_number(input_of(bias, "Mul", 1), -FLT_MAX, low))
-        return input_of(bias, "Mul", 0);
-    const value *rest = input_of(bias, "Where", 2);
-    return is_number(input_of(bias, "Where", 1), -FLT_MAX, low) &&
-                   input_of(input_of(bias, "Where", 0), "Cast", 0) == rest
+    if (is_number(producer_input(bias, "Mul", 1), -FLT_MAX, low))
+        return producer_input(bias, "Mul", 0);
+    const value *rest = producer_input(bias, "Where", 2);
+    return is_number(producer_input(bias, "Where", 1), -FLT_MAX, low) &&
+                   producer_input(producer_input(bias, "Where", 0), "Cast", 0) == rest
                ? rest
                : NULL;
 }
@@ -50,8 +46,9 @@ static const value *lowered_by(const value *bias)
 static bool hides_padded_keys(const value *bias, const value *mask)
 {
     const value *hidden = lowered_by(bias);
-    return input_of(input_of(input_of(hidden, "Sub", 1), "Cast", 0), "Unsqueeze", 0) == mask &&
-           is_number(input_of(hidden, "Sub", 0), 1, 1) && bias->shape.rank == 4 &&
+    return producer_input(producer_input(producer_input(hidden, "Sub", 1), "Cast", 0), "Unsqueeze",
+                          0) == mask &&
+           is_number(producer_input(hidden, "Sub", 0), 1, 1) && bias->shape.rank == 4 &&
            dim_is(bias->shape.dims[1], 1) && dim_is(bias->shape.dims[2], 1) &&
            dim_same(bias->shape.dims[0], mask->shape.dims[0]);
 }
@@ -71,7 +68,7 @@ static bool find_part(attention_nodes *a, int part, const value *by_head, const 
     const value *split =
         by_head && swaps_heads(by_head->producer) ? sole_input_of(by_head, "Transpose", 0) : NULL;
     const value *unpacked = sole_input_of(split, "Reshape", 0);
-    if (!unpacked || input_of(unpacked, "Gather", 1) != p->rows || split->shape.rank != 4)
+    if (!unpacked || producer_input(unpacked, "Gather", 1) != p->rows || split->shape.rank != 4)
         return false;
     const dim *dims = split->shape.dims;
     a->packed[part] = node_input(unpacked->producer, 0);
@@ -84,7 +81,7 @@ static bool find_part(attention_nodes *a, int part, const value *by_head, const 
 static bool find_attention(const value *result, const value *mask, const packing *p,
                            attention_nodes *a)
 {
-    const value *by_token = input_of(result, "Reshape", 0);
+    const value *by_token = producer_input(result, "Reshape", 0);
     const value *mixed = by_token && swaps_heads(by_token->producer)
                              ? sole_input_of(by_token, "Transpose", 0)
                              : NULL;
@@ -96,12 +93,13 @@ static bool find_attention(const value *result, const value *mask, const packing
     if (!turned || !swaps_last_two(turned->producer))
         return false;
     int64_t axis = node_int(shares->producer, "axis", -1);
-    *a = (attention_nodes){.scale = input_of(scaled, "Mul", 1), .bias = input_of(masked, "Add", 1)};
+    *a = (attention_nodes){.scale = producer_input(scaled, "Mul", 1),
+                           .bias = producer_input(masked, "Add", 1)};
     return (axis == -1 || axis == 3) && is_number(a->scale, 0, FLT_MAX) &&
            hides_padded_keys(a->bias, mask) &&
-           find_part(a, QUERIES, input_of(scores, "MatMul", 0), p) &&
+           find_part(a, QUERIES, producer_input(scores, "MatMul", 0), p) &&
            find_part(a, KEYS, sole_input_of(turned, "Transpose", 0), p) &&
-           find_part(a, VALUES_PART, input_of(mixed, "MatMul", 1), p);
+           find_part(a, VALUES_PART, producer_input(mixed, "MatMul", 1), p);
 }
 
 static value *pack_numbers(builder *b, const packing *p, value *x)

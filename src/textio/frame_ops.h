@@ -4,12 +4,6 @@
 #include "textio/vectors.h"
 
 /* A scalar. */
-static inline value *axis_size(builder *b, value *x, int64_t axis)
-{
-    value *dims = op_unary(b, "Shape", x);
-    return op_gather(b, dims, build_int(b, axis), 0);
-}
-
 static inline value *as_column(builder *b, value *x)
 {
     return op_unsqueeze(b, x, INTS(-1));

@@ -26,7 +26,7 @@ static value *read_bytes(builder *b, int parts, graph_texts *texts)
     value *expected = op_slice(b, op_unary(b, "Shape", bytes), 0, 0, 2);
     lengths = build_op(b, "Reshape", VALUES(lengths, expected),
                        ATTRIBUTES(INT_ATTRIBUTE("allowzero", 1)));
-    value *width = axis_size(b, bytes, 2);
+    value *width = op_size(b, bytes, 2);
     lengths = clamp_lengths(b, flattened(b, lengths), width); /* [texts] */
     value *columns = vec_range(b, width);
     value *is_text = flattened(b, op_binary(b, "Less", columns, as_column(b, lengths)));
@@ -53,8 +53,8 @@ text_ports build_text_ports(builder *b, text_flavour flavour, int parts)
     text_ports ports = {.flavour = flavour, .fixed_parts = parts};
     value *input = flavour == TEXT_STRING ? read_strings(b, parts, &ports)
                                           : read_bytes(b, parts, &ports.texts);
-    ports.batch = axis_size(b, input, 0);
-    ports.parts = parts ? build_int(b, parts) : axis_size(b, input, 1);
+    ports.batch = op_size(b, input, 0);
+    ports.parts = parts ? build_int(b, parts) : op_size(b, input, 1);
     return ports;
 }
 

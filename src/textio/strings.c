@@ -75,7 +75,7 @@ value *build_joined(builder *b, value *strings)
     value *left = every_second(b, l.values[0], 0);
     value *right = every_second(b, op_concat(b, VALUES(l.values[0], blanks), 0), 1);
     value *joined = op_binary(b, "StringConcat", left, right);
-    value *again = vec_with(b, "Greater", axis_size(b, joined, 0), 1);
+    value *again = vec_with(b, "Greater", op_size(b, joined, 0), 1);
     loop_end(b, &l, again, VALUES(joined), NO_VALUES);
     return op_squeeze(b, l.values[0], 0);
 }
@@ -182,7 +182,7 @@ static value *pack_characters(builder *b, value *characters)
 {
     value *packed = look_up(b, characters);
     value *rare = vec_find(b, vec_with(b, "Equal", packed, UNLISTED));
-    choice any = choice_begin(b, vec_with(b, "Greater", axis_size(b, rare, 0), 0));
+    choice any = choice_begin(b, vec_with(b, "Greater", op_size(b, rare, 0), 0));
     value *found = work_out(b, op_gather(b, characters, rare, 0));
     value *all = vec_put(b, packed, rare, found);
     choice_else(b, &any, VALUES(all));

@@ -153,7 +153,7 @@ float wire_float(const wire_field *field)
 wire_message wire_body(const wire_field *field)
 {
     if (expect(field, WIRE_BYTES) && field->body.depth > DEEPEST_MESSAGE)
-        wire_complain(&field->body, "messages are nested too deeply");
+        wire_complain(&field->body, "messages are nested too deeply, past the limit of 100,");
     return field->body;
 }
 

@@ -1,6 +1,7 @@
 /* The graph, its builder and its files. pytest judges the files with ONNX's own checker. */
 #include "build/ops.h"
 #include "ir/model.h"
+#include "model_print.h"
 #include "onnx/onnx.h"
 #include "passes/pass.h"
 #include "scratch.h"

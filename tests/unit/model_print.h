@@ -1,3 +1,6 @@
+/* A model as text, a line for each node. */
+#pragma once
+
 #include <inttypes.h>
 
 #include "ir/model.h"
@@ -84,7 +87,7 @@ static void print_graph(const graph *g, int indent, buffer *out)
     buffer_printf(out, "\n");
 }
 
-void model_print(const model *m, buffer *out)
+static void model_print(const model *m, buffer *out)
 {
     print_graph(m->graph, 0, out);
 }
