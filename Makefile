@@ -70,7 +70,7 @@ test:
 
 test-release:
 	scripts/setup.sh release
-	cmake -S . -B build $(CMAKE_FLAGS)
+	cmake -S . -B build -DOXP_TESTS=ON $(CMAKE_FLAGS)
 	$(call BUILD,build)
 	ONNXPRESS=build/onnxpress .venv/bin/python -m pytest -q tests/release $(PYTEST_FLAGS)
 

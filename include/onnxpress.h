@@ -60,7 +60,8 @@ typedef enum oxp_step {
     OXP_STEP_RESAMPLE = 7,  /* counts the draws of a bootstrap */
     OXP_STEP_LOAD = 8,      /* counts files */
     OXP_STEP_TIME = 9,      /* counts percent */
-    OXP_STEP_PROFILE = 10   /* counts runs */
+    OXP_STEP_PROFILE = 10,  /* counts runs */
+    OXP_STEP_WORK = 11      /* has no subject and counts nothing: it is only a chance to cancel */
 } oxp_step;
 
 typedef struct oxp_progress {

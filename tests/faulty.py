@@ -27,9 +27,9 @@ COMPLAINTS = {
 }
 
 
-def beside(onnxpress):
-    """The program that can be made to fail."""
-    path = onnxpress.path.parent / "tests/faults/onnxpress_faulty"
+def beside(onnxpress, name="onnxpress_faulty"):
+    """A program of faults/, from the same build."""
+    path = onnxpress.path.parent / "tests/faults" / name
     if not path.is_file():
         pytest.skip(f"{path} is built only on Linux, with OXP_TESTS")
     return type(onnxpress)(path)
@@ -79,7 +79,7 @@ class Job:
 
     def numbers(self, fault):
         self.reset()
-        found = re.findall(r"^fault at (\d+)$", self.run(fault, 0).stderr, re.MULTILINE)
+        found = re.findall(r"^fault at (\d+) ", self.run(fault, 0).stderr, re.MULTILINE)
         assert found
         return [int(number) for number in found]
 
@@ -172,3 +172,15 @@ JOBS = {
     "quantize in place": lambda *a: rewrite_again(*a, "quantize", EXTERNAL, in_place=True),
     "archive": convert_archive,
 }
+
+
+def endure(onnxpress, folder, rounds, env=None):
+    """Gives what faults/endurance.c prints after each round: a list of each of its columns."""
+    source = tiny.write(NAME, folder / "source")
+    damaged = tiny.write(NAME, folder / "damaged")
+    weights = damaged / "model.safetensors"
+    weights.write_bytes(weights.read_bytes()[:-400] + b"\xff" * 400)  # NaN, found while writing.
+    archive = exported.write("cnn-gru", "default", folder)
+    program = beside(onnxpress, "endurance")
+    printed = program(rounds, source, damaged, archive, cwd=folder, env=env).stdout
+    return list(zip(*(map(int, line.split()) for line in printed.splitlines()), strict=True))

@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 
 OK, USAGE, VERIFICATION, CANCELLED = 0, 1, 9, 10
-STEP_WRITE, STEP_VERIFY, STEP_CALIBRATE = 1, 2, 5
+STEP_WRITE, STEP_VERIFY, STEP_CALIBRATE, STEP_WORK = 1, 2, 5, 11
 
 
 class Error(c.Structure):
@@ -51,11 +51,12 @@ class Finding(c.Structure):
     )
 
 
-def convert(library, source, output, on_progress=lambda progress: True, size=None):
+def convert(library, source, output, on_progress=lambda progress: True, size=None, data=None):
     """Gives the Error, whose status is 0 after success."""
     options, error = ConvertOptions(), Error()
     library.oxp_convert_options_init(c.byref(options), c.c_size_t(size or c.sizeof(options)))
     options.output = str(output).encode()
+    options.data = data and str(data).encode()
     options.progress = Callback(lambda user, progress: on_progress(progress.contents))
     status = library.oxp_convert(str(source).encode(), c.byref(options), None, c.byref(error))
     assert status == error.status

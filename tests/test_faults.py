@@ -93,3 +93,9 @@ def test_one_writer_of_a_file_at_a_time_but_others_beside_it(onnxpress, converte
     os.close(lock)
     onnxpress(*command, tmp_path / "a.onnx")
     assert sorted(os.listdir(tmp_path)) == ["a.onnx", "b.onnx"]
+
+
+def test_conversions_in_one_process_leave_nothing_open(onnxpress, tmp_path):
+    """In the build with sanitizers, nothing allocated either."""
+    _, descriptors, threads, *_ = faulty.endure(onnxpress, tmp_path, 2)
+    assert (descriptors[0], threads[0]) == (descriptors[1], threads[1])

@@ -21,7 +21,8 @@ class Status(enum.IntEnum):
     ERROR_INTERNAL = 11
 
 
-# The words for each enum's values, in order. None stands for the default.
+# The words for each enum's values, in order. None stands for the default. The last step, "work",
+# is left out, since it has nothing to tell a listener.
 STEPS = (
     "download",
     "write",

@@ -38,17 +38,20 @@ const char *oxp_vector_instructions(void)
 
 oxp_status oxp_describe_runtime(char *out, size_t capacity, oxp_error *failure)
 {
-    handle h = {.callers_locale = locale_use_plain()};
-    const runtime *engine = runtime_open(&h.memory, &h.err);
-    const char *text = engine ? arena_printf(&h.memory, "%s, from %s", runtime_version(engine),
+    handle *h = handle_new(sizeof *h, failure);
+    if (!h)
+        return OXP_ERROR_MEMORY;
+    const runtime *engine = runtime_open(&h->memory, &h->err);
+    const char *text = engine ? arena_printf(&h->memory, "%s, from %s", runtime_version(engine),
                                              runtime_path(engine))
                               : "";
     if (text)
         oxp_printable(out, capacity, text, strlen(text));
     else
-        no_memory(&h.err);
-    arena_free(&h.memory);
-    return handle_status(&h, failure);
+        no_memory(&h->err);
+    oxp_status status = handle_status(h, failure);
+    handle_free(h);
+    return status;
 }
 
 const char *oxp_nearer_name(const char *typed, const char *best, const char *candidate)

@@ -6,12 +6,13 @@
 
 _Static_assert(OXP_ERROR_USAGE == (int)ERROR_USAGE && OXP_ERROR_INTERNAL == (int)ERROR_INTERNAL,
                "statuses are error kinds");
-_Static_assert(OXP_STEP_WARNING == (int)PROGRESS_WARNING, "steps are numbered alike");
+_Static_assert(OXP_STEP_WORK == (int)PROGRESS_WORK, "steps are numbered alike");
 _Static_assert(sizeof(oxp_error) == sizeof(error), "errors hold the same texts");
 
 void *handle_new(size_t size, oxp_error *failure)
 {
-    handle start = {.callers_locale = locale_use_plain()};
+    handle start = {.callers_locale = locale_use_plain(),
+                    .memory_failures = error_memory_failures()};
     handle *h = arena_alloc(&start.memory, 1, size);
     if (h) {
         *h = start;
@@ -31,22 +32,35 @@ void handle_free(void *object)
 static bool relay(void *context, progress_step step, const char *subject, uint64_t done,
                   uint64_t total)
 {
-    const handle *h = context;
+    handle *h = context;
+    if (h->cancelled)
+        return false;
     locale_restore(h->callers_locale);
-    bool go_on = h->callback(h->user, &(oxp_progress){(oxp_step)step, subject, done, total});
+    h->cancelled = !h->callback(h->user, &(oxp_progress){(oxp_step)step, subject, done, total});
     locale_use_plain();
-    return go_on;
+    return !h->cancelled;
 }
 
 progress handle_listener(handle *h, oxp_progress_callback callback, void *user)
 {
     h->callback = callback;
     h->user = user;
-    return (progress){callback ? relay : NULL, h};
+    h->listener = (progress){callback ? relay : NULL, h};
+    progress_watch(&h->listener);
+    return h->listener;
 }
 
-oxp_status handle_status(const handle *h, oxp_error *failure)
+oxp_status handle_status(handle *h, oxp_error *failure)
 {
+    if (h->err.kind != ERROR_MEMORY && error_memory_failures() != h->memory_failures) {
+        error_clear(&h->err);
+        no_memory(&h->err);
+    }
+    if (h->cancelled && failed(&h->err) && h->err.kind != ERROR_VERIFICATION) {
+        error_clear(&h->err); /* it may have been passed on as another */
+        error_set(&h->err, ERROR_CANCELLED, "cancelled");
+    }
+    progress_watch(NULL);
     locale_restore(h->callers_locale);
     if (failure) {
         failure->status = (oxp_status)h->err.kind;

@@ -12,7 +12,10 @@ typedef struct handle {
     error err;
     oxp_progress_callback callback;
     void *user;
+    progress listener;
+    bool cancelled; /* the callback said so once, and is not asked again */
     thread_locale callers_locale;
+    size_t memory_failures; /* before the call */
 } handle;
 
 /* Begins a public call, which handle_status or handle_finish must end: between them the thread is
@@ -20,11 +23,12 @@ typedef struct handle {
 void *handle_new(size_t size, oxp_error *failure);
 void handle_free(void *object);
 
-/* Passes progress on to a public callback, for as long as the handle lives. */
+/* Passes progress on to a public callback, for as long as the handle lives. Until the call ends, it
+ * is also the one that progress_check asks. */
 progress handle_listener(handle *h, oxp_progress_callback callback, void *user);
 
 /* Gives the handle's error to the caller. */
-oxp_status handle_status(const handle *h, oxp_error *failure);
+oxp_status handle_status(handle *h, oxp_error *failure);
 
 /* The same, and then the handle itself, or NULL after freeing it if it holds an error. */
 void *handle_finish(void *object, oxp_status *status, oxp_error *failure);

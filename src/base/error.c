@@ -6,11 +6,19 @@
 
 #include "base/utf8.h"
 
+static _Thread_local size_t memory_failures;
+
+size_t error_memory_failures(void)
+{
+    return memory_failures;
+}
+
 void error_setv(error *err, error_kind kind, const char *format, va_list arguments)
 {
     if (failed(err))
         return;
     err->kind = kind;
+    memory_failures += kind == ERROR_MEMORY;
 
     /* Formatting the part before the newline alone tells where the hint starts, whatever
      * newlines the arguments hold. */

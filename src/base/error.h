@@ -43,6 +43,10 @@ void error_set_system(error *err, int code, const char *action, const char *path
 
 void error_clear(error *err);
 
+/* How often memory has run out on this thread. Much code tries one thing and, after any error,
+ * falls back on another, so a result is right only if this has not grown while it was made. */
+size_t error_memory_failures(void);
+
 static inline bool failed(const error *err)
 {
     return err->kind != ERROR_NONE;

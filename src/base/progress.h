@@ -17,6 +17,7 @@ typedef enum progress_step {
     PROGRESS_LOAD,      /* counts files */
     PROGRESS_TIME,      /* counts percent */
     PROGRESS_PROFILE,   /* counts runs */
+    PROGRESS_WORK,      /* counts nothing: it is only a chance to cancel */
 } progress_step;
 
 /* The callback returns false to cancel. It runs only on the thread that started the work. */
@@ -34,3 +35,11 @@ bool progress_report(const progress *listener, progress_step step, const char *s
 /* Sends a PROGRESS_DETAIL or PROGRESS_WARNING line. */
 void progress_say(const progress *listener, progress_step step, const char *format, ...)
     PRINTF_LIKE(3, 4);
+
+/* Work that has nothing to count, such as reading, rewriting a graph or tokenizing, lies too deep
+ * and in too many places to be handed a listener. So each thread has one, or NULL, for checks. */
+void progress_watch(const progress *listener);
+
+/* Cheap enough for every row or node. It reports PROGRESS_WORK if the thread's listener has heard
+ * nothing for a twentieth of a second. */
+bool progress_check(error *err);

@@ -10,9 +10,20 @@
 static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
 static volatile sig_atomic_t caught_signal;
 
+static void stop_waiting(int number)
+{
+    (void)number;
+    raise(caught_signal);
+}
+
+/* The library cleans up at its next chance, but has none while ONNX Runtime loads a model or runs a
+ * batch. If that takes too long, cleaning up is left to the next run. */
 static void catch_signal(int number)
 {
+    enum { PATIENCE_MICROSECONDS = 800000 };
     caught_signal = number;
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = stop_waiting}, NULL);
+    ualarm(PATIENCE_MICROSECONDS, 0);
 }
 
 /* A signal that was ignored, as under nohup, stays ignored. */
@@ -121,7 +132,7 @@ bool display_progress(void *user, const oxp_progress *progress)
     } else if (progress->step == OXP_STEP_DETAIL && has_option(d->args, "verbose")) {
         clear_bar(d);
         fprintf(stderr, "%s\n", progress->subject);
-    } else if (progress->step != OXP_STEP_DETAIL && d->bars) {
+    } else if (progress->step != OXP_STEP_DETAIL && progress->step != OXP_STEP_WORK && d->bars) {
         show_count(d, progress);
     }
     return caught_signal == 0;

@@ -1,4 +1,5 @@
 /* Samples from JSON, JSON Lines and SQuAD's format. */
+#include "base/progress.h"
 #include "base/text.h"
 #include "data/json_scan.h"
 #include "data/rows.h"
@@ -149,6 +150,8 @@ static void add_object(json_reader *j, arena *memory, json fields, sample_row ro
 
 static void add_row(json_reader *j, text_cursor value, const char *unit, size_t number)
 {
+    if (!progress_check(j->r->err))
+        return;
     arena memory = {0};
     const char *where = arena_printf(&memory, "%s, %s %zu", j->r->path, unit, number);
     json parsed = where ? parse(j, &memory, where, value) : (json){no_memory(j->r->err)};

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/progress.h"
+
 /* The length of the space that starts at `at`; 0 if there is none. */
 static size_t space_at(const char *at, size_t left)
 {
@@ -112,7 +114,7 @@ static record_field take_field(text_cursor *c, dialect d, record *out)
 
 bool record_next(arena *memory, text_cursor *c, dialect d, record *out, error *err)
 {
-    if (c->at == c->end)
+    if (c->at == c->end || !progress_check(err))
         return false;
     *out = (record){.fields = out->fields, .line = c->line};
     for (out->fields.count = 0;; c->at++) {

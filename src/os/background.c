@@ -29,7 +29,9 @@ static void *run(void *argument)
 {
     background *b = argument;
     locale_use_plain();
-    b->work(b->context, &(progress){take_count, b});
+    progress relay = {take_count, b};
+    progress_watch(&relay);
+    b->work(b->context, &relay);
     atomic_store(&b->ended, true);
     return NULL;
 }

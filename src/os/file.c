@@ -14,10 +14,11 @@
 #endif
 
 #include "base/checked.h"
+#include "base/progress.h"
 #include "os/path.h"
 
-/* macOS refuses to read or write 2 GiB in one call. */
-enum { LARGEST_TRANSFER = 1 << 30 };
+/* Work cannot be cancelled during a call, and macOS refuses one of 2 GiB. */
+enum { LARGEST_TRANSFER = 32 << 20 };
 
 static void release_file(void *resource)
 {
@@ -86,6 +87,8 @@ file *file_open(arena *memory, const char *path, error *err)
 bool file_read(const file *source, uint64_t offset, void *bytes, size_t size, error *err)
 {
     for (size_t done = 0; done < size;) {
+        if (!progress_check(err))
+            return false;
         ssize_t got = pread(source->descriptor, (char *)bytes + done,
                             min_size(size - done, LARGEST_TRANSFER), (off_t)(offset + done));
         if (got < 0 && errno == EINTR)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/progress.h"
 #include "ir/model.h"
 
 /* A removed node has no graph. */
@@ -75,7 +76,7 @@ static bool rewrite_graph(graph *g, running *run)
         if (!array_push(&scratch, &nodes, n))
             no_memory(err);
     }
-    for (size_t i = 0; i < nodes.count && !failed(err); i++) {
+    for (size_t i = 0; i < nodes.count && !failed(err) && progress_check(err); i++) {
         node *n = nodes.items[run->pass->backwards ? nodes.count - 1 - i : i];
         if (n->graph)
             rewrite_node(n, run);

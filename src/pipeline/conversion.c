@@ -2,6 +2,11 @@
 
 #include <math.h>
 
+void conversion_start(conversion *c, arena *memory, const convert_settings *settings, error *err)
+{
+    *c = (conversion){memory, err, *settings, .memory_failures = error_memory_failures()};
+}
+
 void conversion_note(conversion *c, const char *format, ...)
 {
     va_list arguments;

@@ -128,8 +128,9 @@ typedef struct conversion {
     /* The samples that verify, calibrate and guide repair. Empty if the graph cannot be run. */
     workload workload, calibration, practice;
 
-    bool kept_earlier; /* a rejection left the results of another checkpoint in place */
-    json report;       /* absent until the results are in place */
+    size_t memory_failures; /* before the start; see error_memory_failures */
+    bool kept_earlier;      /* a rejection left the results of another checkpoint in place */
+    json report;            /* absent until the results are in place */
 } conversion;
 
 /* Everything lives in `memory`. A file that is rejected does not make this fail. */
@@ -138,6 +139,9 @@ bool convert(conversion *c, arena *memory, const convert_settings *settings, err
 /* Likewise for the ONNX file `settings->model`, in one precision. The settings' `folder` is the
  * output's path, and their `opset` may be 0 to keep the file's. fp32 only optimises it. */
 bool rewrite_file(conversion *c, arena *memory, const convert_settings *settings, error *err);
+
+/* The first step of each. */
+void conversion_start(conversion *c, arena *memory, const convert_settings *settings, error *err);
 
 /* The user's shapes, for opening the samples that `data` names. */
 const char *conversion_shapes(const conversion *c, const char *data);

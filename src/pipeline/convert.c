@@ -207,7 +207,7 @@ static bool prepare_checkpoint(conversion *c, text_job *texts)
 
 bool convert(conversion *c, arena *memory, const convert_settings *settings, error *err)
 {
-    *c = (conversion){.memory = memory, .err = err, .settings = *settings};
+    conversion_start(c, memory, settings, err);
     text_job texts = {0};
     bool is_archive = aten_is_archive(settings->model);
     if (!plan_files(c) || !(is_archive ? program_prepare(c) : prepare_checkpoint(c, &texts)))

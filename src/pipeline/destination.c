@@ -277,7 +277,7 @@ static bool holds_good_graphs(const destination *d)
  */
 static bool replace_files(destination *d, json report, bool with_page)
 {
-    const conversion *c = d->conversion;
+    conversion *c = d->conversion;
     const graph_file *end = c->files + c->file_count;
     bool ok = true;
     for (const graph_file *f = c->files; ok && f < end; f++)
@@ -285,7 +285,7 @@ static bool replace_files(destination *d, json report, bool with_page)
     ok = ok && (c->kept_earlier || publish_side_files(d, report, with_page));
     for (const graph_file *f = c->files; ok && f < end; f++)
         ok = !f->published || publish_graph(c, &d->staging, f);
-    return ok && staging_commit(&d->staging, c->err);
+    return ok && publish_commit(c, &d->staging);
 }
 
 bool destination_publish(destination *d)

@@ -19,7 +19,15 @@ bool publish_prepare(conversion *c)
             !point_at_rejected_data(c, f))
             return false;
     }
-    return files_unchanged(c->memory, c->err);
+    return true;
+}
+
+bool publish_commit(conversion *c, staging *place)
+{
+    return (error_memory_failures() == c->memory_failures || fail_memory(c->err)) &&
+           files_unchanged(c->memory, c->err) &&
+           progress_report(&c->settings.listener, PROGRESS_WORK, "", 0, 0, c->err) &&
+           staging_commit(place, c->err);
 }
 
 /* An earlier rejected file may be in no report, as when it was set beside another checkpoint's
@@ -88,5 +96,5 @@ bool publish_alone(conversion *c, staging *place, graph_file *f)
     /* A graph that holds its own weights replaces the earlier one in a single step. */
     return !failed(c->err) &&
            (f->output.external_data ? publish_make_way : withdraw_rejected)(c, place, f) &&
-           publish_graph(c, place, f) && staging_commit(place, c->err);
+           publish_graph(c, place, f) && publish_commit(c, place);
 }

@@ -128,7 +128,7 @@ static bool publish(conversion *c, staging *place)
 
 bool rewrite_file(conversion *c, arena *memory, const convert_settings *settings, error *err)
 {
-    *c = (conversion){.memory = memory, .err = err, .settings = *settings};
+    conversion_start(c, memory, settings, err);
     if (!check_settings(c) || !plan_files(c))
         return false;
     /* First, since a killed run that was replacing the input may have set it aside. */

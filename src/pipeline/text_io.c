@@ -168,7 +168,7 @@ static bool make(text_job *job, const staging *place, bool changed)
 
 bool text_io_file(conversion *c, arena *memory, const convert_settings *settings, error *err)
 {
-    *c = (conversion){.memory = memory, .err = err, .settings = *settings};
+    conversion_start(c, memory, settings, err);
     c->settings.calibrate = false;
     c->settings.text_io = settings->text_io ? settings->text_io : TEXT_IO_STRING;
     text_job job;

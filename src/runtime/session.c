@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/checked.h"
+#include "base/progress.h"
 #include "runtime/engine.h"
 
 struct session {
@@ -151,7 +152,7 @@ session *session_open_profiled(arena *memory, const runtime *engine, const char 
     if (!model || !kept_path)
         return no_memory(err);
     *model = (session){.engine = engine, .path = kept_path};
-    if (!check(model, create(model, threads, prefix), "load", err))
+    if (!progress_check(err) || !check(model, create(model, threads, prefix), "load", err))
         return NULL;
     if (!arena_defer(memory, release_session, model))
         return no_memory(err);
@@ -307,6 +308,8 @@ static bool unwrap_output(const session *model, arena *memory, ort_value *value,
 bool session_run(const session *model, arena *memory, ndarray_list inputs, ndarray_list *outputs,
                  error *err)
 {
+    if (!progress_check(err))
+        return false;
     if (model->held.name && !add_held(model, memory, &inputs))
         return fail_memory(err);
     size_t count = model->outputs.count;

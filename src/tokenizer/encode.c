@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/checked.h"
+#include "base/progress.h"
 #include "base/utf8.h"
 #include "tokenizer/stages.h"
 
@@ -95,7 +96,7 @@ static bool start_job(job *j, const tokenizer *t, text_span text, text_span pair
                     max_length, extra);
     j->room = max_length > 0 ? max_length - extra : SIZE_MAX;
     j->sequences[0].scratch = j->sequences[1].scratch = &j->scratch;
-    if (!encode_text(t, text, "the text", &j->sequences[0], err) ||
+    if (!progress_check(err) || !encode_text(t, text, "the text", &j->sequences[0], err) ||
         !encode_text(t, pair, "the second text", &j->sequences[1], err))
         return false;
     for (size_t i = 0; i < (paired ? 2 : 1); i++)

@@ -8,3 +8,6 @@ add_executable(onnxpress_faulty faults.c separate_arena.c $<TARGET_OBJECTS:cli>
 target_include_directories(onnxpress_faulty PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(onnxpress_faulty PRIVATE ${dependencies})
 target_link_options(onnxpress_faulty PRIVATE ${wrapped})
+
+add_executable(endurance endurance.c)
+target_link_libraries(endurance PRIVATE core)

@@ -15,6 +15,7 @@
 #include <errno.h>
 #include <execinfo.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -51,25 +52,34 @@ __attribute__((constructor)) static void read_settings(void)
         fault = strcmp(name, names[k]) == 0 ? k : fault;
 }
 
-static bool has_new_callers(void)
+/* The same in every run of this build. */
+static uint64_t hash_of_callers(void)
 {
-    enum { DEPTH = 8, SLOTS = 1 << 22 };
-    static atomic_bool seen[SLOTS];
+    enum { DEPTH = 8 };
     void *frames[DEPTH] = {0};
-    backtrace(frames, DEPTH);
+    int count = backtrace(frames, DEPTH);
     uint64_t hash = 0;
-    for (int i = 0; i < DEPTH; i++)
-        hash = (hash ^ (uintptr_t)frames[i]) * 0x9E3779B97F4A7C15U;
-    return !atomic_exchange(&seen[(hash >> 32) % SLOTS], true);
+    for (int i = 0; i < count; i++)
+        hash = (hash ^ ((uintptr_t)frames[i] - (uintptr_t)&calls)) * 0x9E3779B97F4A7C15U;
+    return hash >> 24;
+}
+
+static void list(long number)
+{
+    enum { SLOTS = 1 << 24 };
+    static atomic_bool seen[SLOTS];
+    is_exempt = true;
+    uint64_t callers = fault < MEMORY ? (uint64_t)number : hash_of_callers();
+    if (!atomic_exchange(&seen[callers % SLOTS], true))
+        fprintf(stderr, "fault at %ld through %" PRIx64 "\n", number, callers);
+    is_exempt = false;
 }
 
 static bool is_due(void)
 {
     long number = atomic_fetch_add(&calls, 1) + 1;
-    is_exempt = true;
-    if (fault_at == 0 && (fault < MEMORY || has_new_callers()))
-        fprintf(stderr, "fault at %ld\n", number);
-    is_exempt = false;
+    if (fault_at == 0)
+        list(number);
     return number == fault_at || (fault == FULL && fault_at > 0 && number > fault_at);
 }
 
