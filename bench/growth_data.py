@@ -4,7 +4,9 @@ Recordings and pictures go to graphs that do next to nothing, so that reading th
 """
 
 import csv
+import importlib.util
 import json
+import os
 import random
 import string
 from collections.abc import Callable, Mapping
@@ -119,6 +121,27 @@ def write_graph(folder: Path, graph: str) -> None:
     onnx.save(model, folder / "model.onnx")
 
 
+def answering(head: str, outputs: Mapping[str, str]) -> growth.Job:
+    """A long text, for a model that looks each token's outputs up in a table."""
+
+    def job(folder: Path, scale: int) -> Command:
+        config = {"model_type": "bert", "architectures": [f"BertFor{head}"], "vocab_size": 2000}
+        write_json(folder, tokenizer=wordpiece(1000), config=config)
+        rng, listed, nodes = random.Random(0), [], []
+        for name, last_axis in outputs.items():
+            table = ", ".join(f"{rng.random():.3f}" for _ in range(4000 if last_axis else 2000))
+            listed.append(f"float[b, n{last_axis}] {name}")
+            nodes.append(f"{name}_table = Constant <value = float[2000{last_axis}] {{{table}}}> ()")
+            nodes.append(f"{name} = Gather({name}_table, input_ids)")
+        write_graph(folder, f"(int64[b, n] input_ids) => ({', '.join(listed)}) {{ {' '.join(nodes)} }}")
+        text = prose(100_000 * scale)
+        row = {"question": "who", "context": text} if len(outputs) == 2 else {"text": text}
+        write_json(folder, row=row)
+        return ["run", folder, "--data", folder / "row.json", "--threads", "1"]
+
+    return job
+
+
 def recording(folder: Path, scale: int) -> Command:
     config = {"model_type": "wav2vec2", "architectures": ["Wav2Vec2ForSequenceClassification"]}
     write_json(folder, config={**config, "id2label": {0: "a"}}, preprocessor_config={})
@@ -151,9 +174,13 @@ JOBS = {
     **{f"One word as long, {name}": one_line(kind, LETTERS) for name, kind in KINDS.items()},
     "As many combining marks": one_line(unigram, "\u0301\u0323\u0327"),
     **{f"50,000 pieces, {name}": vocabulary(kind) for name, kind in KINDS.items()},
+    "Entities in 100,000 characters": answering("TokenClassification", {"logits": ", 2"}),
+    "An answer in as many": answering("QuestionAnswering", {"start_logits": "", "end_logits": ""}),
     "3 minutes of stereo FLAC": recording,
     "A JPEG of 12 megapixels": picture,
 }
 
 if __name__ == "__main__":
+    if (wheel := importlib.util.find_spec("onnxruntime")) and wheel.origin:
+        os.environ.setdefault("ONNXPRESS_ORT", str(Path(wheel.origin).parent / "capi"))
     growth.main(__doc__, JOBS)

@@ -196,6 +196,7 @@ INPUTS = {
     "area.jpg": ("limit of 180 million", sized_jpeg(18001, 10000)),
     "side.png": ("65535 a side", empty_png(65536, 1)),
     "claim.png": ("is cut short", empty_png(18000, 10000)),
+    "chunk.png": ("is cut short", pictures.png_header(1, 1) + b"\x7f\0\0\0tEXt"),
     "claim.jpg": ("is cut short", sized_jpeg(18000, 10000, progressive=True)),
     "scans.jpg": ("limit of 100 scans", repeated_scans()),
 }

@@ -37,11 +37,15 @@ static void on_warning(png_structp png, const char *reason)
 static void on_read(png_structp png, uint8_t *bytes, size_t size)
 {
     png_reader *r = png_get_io_ptr(png);
-    if (size > r->source->content.size - r->offset) {
+    const uint8_t *next = r->source->content.bytes + r->offset;
+    size_t left = r->source->content.size - r->offset;
+    /* libpng allocates whatever length a chunk claims before it reads any of it. */
+    bool starts_chunk = png_get_io_state(png) & PNG_IO_CHUNK_HDR;
+    if (size > left || (starts_chunk && png_get_uint_32(next) > left)) {
         image_refuse_cut(r->source, r->err);
         png_longjmp(png, 1);
     }
-    memcpy(bytes, r->source->content.bytes + r->offset, size);
+    memcpy(bytes, next, size);
     r->offset += size;
 }
 

@@ -29,9 +29,10 @@ void answer_sort(answer *out)
 finding answer_cut(answer *out, text_span text, size_t from, size_t to)
 {
     to = max_size(from, to);
-    finding found = {.text = arena_strndup(out->memory, text.bytes + from, to - from),
-                     .start = utf8_count(text.bytes, from)};
-    found.end = found.start + utf8_count(text.bytes + from, to - from);
+    finding found = {.text = arena_strndup(out->memory, text.bytes + from, to - from)};
+    if (out->ruler.text != text.bytes)
+        out->ruler = (text_ruler){text.bytes};
+    ruler_measure(&out->ruler, from, to, &found.start, &found.end);
     if (!found.text)
         no_memory(out->err);
     return found;

@@ -3,6 +3,7 @@
 
 #include "data/inputs.h"
 #include "tasks/predict.h"
+#include "tokenizer/ruler.h"
 #include "json/write.h"
 
 typedef enum no_answer_choice {
@@ -34,6 +35,7 @@ typedef struct answer {
     output_rows vectors; /* embeddings */
     bool truncated;      /* the model did not see all of the text */
     json json;           /* the same, as the Transformers pipeline gives it */
+    text_ruler ruler;         /* for answer_cut */
 } answer;
 
 enum { FLOAT_DIGITS = 9 };

@@ -1,6 +1,7 @@
 /* The span of a passage that answers a question, found as the Transformers pipeline finds it. */
 #include <math.h>
 
+#include "base/map.h"
 #include "base/text.h"
 #include "build/ops.h"
 #include "tasks/task.h"
@@ -22,12 +23,12 @@ typedef struct span_list {
 /* Spans that cover the same words, in any window or letter case, add up their scores. */
 typedef struct candidate {
     size_t from, to; /* bytes */
-    const char *lowered;
     double score;
 } candidate;
 
 typedef struct search {
-    ARRAY(candidate) found;
+    ARRAY(candidate *) found;
+    map by_words;     /* in lower case */
     double no_answer; /* the lowest that any window gives it */
 } search;
 
@@ -125,17 +126,21 @@ static bool add_candidate(search *all, text_span passage, token_list tokens, spa
         s.first--;
     while (same_word(tokens, s.last, s.last + 1))
         s.last++;
-    candidate added = {tokens.items[s.first].from, tokens.items[s.last].to, NULL, score};
+    candidate added = {tokens.items[s.first].from, tokens.items[s.last].to, score};
     added.to = max_size(added.from, added.to);
     text_span words = {passage.bytes + added.from, added.to - added.from};
-    added.lowered = text_lowered(out->memory, words).bytes;
-    for (size_t i = 0; i < all->found.count; i++) {
-        if (text_equal(all->found.items[i].lowered, added.lowered)) {
-            all->found.items[i].score += score;
-            return true;
-        }
+    const char *lowered = text_lowered(out->memory, words).bytes;
+    if (!lowered)
+        return fail_memory(out->err);
+    candidate *kept = map_get(&all->by_words, lowered);
+    if (kept) {
+        kept->score += score;
+        return true;
     }
-    return (added.lowered && array_push(out->memory, &all->found, added)) || fail_memory(out->err);
+    kept = arena_copy(out->memory, &added, sizeof added);
+    return (kept && array_push(out->memory, &all->found, kept) &&
+            map_put(out->memory, &all->by_words, lowered, kept)) ||
+           fail_memory(out->err);
 }
 
 static bool search_window(text_span passage, token_list tokens, const prediction *p, search *all,
@@ -184,9 +189,9 @@ bool question_read(const task_model *m, const request *asked, window_list window
     }
     if (all.found.count == 0)
         return fail(out->err, ERROR_INPUT, "the context is empty");
-    const candidate *best = all.found.items;
+    const candidate *best = all.found.items[0];
     for (size_t i = 1; i < all.found.count; i++)
-        best = all.found.items[i].score > best->score ? &all.found.items[i] : best;
+        best = all.found.items[i]->score > best->score ? all.found.items[i] : best;
     const candidate none = {.score = all.no_answer};
     bool may_decline = asked->no_answer == NO_ANSWER_DEFAULT ? m->may_decline
                                                              : asked->no_answer == NO_ANSWER_ALLOW;
