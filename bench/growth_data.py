@@ -133,7 +133,9 @@ def answering(head: str, outputs: Mapping[str, str]) -> growth.Job:
             listed.append(f"float[b, n{last_axis}] {name}")
             nodes.append(f"{name}_table = Constant <value = float[2000{last_axis}] {{{table}}}> ()")
             nodes.append(f"{name} = Gather({name}_table, input_ids)")
-        write_graph(folder, f"(int64[b, n] input_ids) => ({', '.join(listed)}) {{ {' '.join(nodes)} }}")
+        write_graph(
+            folder, f"(int64[b, n] input_ids) => ({', '.join(listed)}) {{ {' '.join(nodes)} }}"
+        )
         text = prose(100_000 * scale)
         row = {"question": "who", "context": text} if len(outputs) == 2 else {"text": text}
         write_json(folder, row=row)

@@ -47,8 +47,7 @@ def prepare(onnxpress, tmp_path_factory):
         if line.startswith("error: "):
             raise RefusalError(line)
         assert line[:1].isdigit(), line + process.communicate()[0].decode(errors="replace")
-        channels, height, width, *promised = map(int, line.split())
-        assert promised in ([0, 0], [height, width])
+        channels, height, width = map(int, line.split())
         floats = np.frombuffer(process.stdout.read(4 * channels * height * width), np.float32)
         return floats.reshape(channels, height, width)
 

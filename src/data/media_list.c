@@ -18,7 +18,7 @@ typedef struct listing {
     error *err;
 } listing;
 
-bool media_is_named(const char *path)
+static bool media_is_named(const char *path)
 {
     return audio_is_named(path) || image_is_named(path);
 }

@@ -4,10 +4,7 @@
 #include "data/inputs.h"
 #include "media/modality.h"
 
-/* Whether a file's extension is that of a recording or a picture. */
-bool media_is_named(const char *path);
-
-/* `path` is one such file, a folder of them, or a table of their paths. Each input's text is a
- * path, and there is at least one. `columns` may be NULL. */
+/* `path` is a recording or a picture, a folder of them, or a table of their paths. Each input's
+ * text is a path, and there is at least one. `columns` may be NULL. */
 bool media_inputs_load(arena *memory, const char *path, modality kind, const text_columns *columns,
                        input_list *inputs, error *err);

@@ -12,9 +12,6 @@ typedef struct image_format image_format;
 const image_format *image_format_read(arena *memory, json preprocessor, const char *model_type,
                                       size_t channels, error *err);
 
-/* The size of every result; zeros if it depends on the picture. */
-void image_format_size(const image_format *format, size_t *height, size_t *width);
-
 typedef struct pixels {
     float *items; /* [channels, height, width] */
     size_t channels, height, width;

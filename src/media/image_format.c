@@ -251,10 +251,3 @@ const image_format *image_format_read(arena *memory, json preprocessor, const ch
     read_levels(&s, f, err);
     return failed(err) ? NULL : f;
 }
-
-void image_format_size(const image_format *format, size_t *height, size_t *width)
-{
-    bool exact = format->resizing == RESIZE_EXACT && format->crop.height == 0;
-    *height = exact ? format->size.height : format->crop.height;
-    *width = exact ? format->size.width : format->crop.width;
-}

@@ -35,7 +35,7 @@ typedef struct answer {
     output_rows vectors; /* embeddings */
     bool truncated;      /* the model did not see all of the text */
     json json;           /* the same, as the Transformers pipeline gives it */
-    text_ruler ruler;         /* for answer_cut */
+    text_ruler ruler;    /* for answer_cut */
 } answer;
 
 enum { FLOAT_DIGITS = 9 };

@@ -1,6 +1,6 @@
 /* Prepares pictures for tests/test_images.py. Each line of standard input is a JSON object with a
- * preprocessor, a model_type, channels, and a path or a seed. Each answer is a line with the shape
- * and the size that the format promised, followed by the floats; or a line with the error. */
+ * preprocessor, a model_type, channels, and a path or a seed. Each answer is a line with the shape,
+ * followed by the floats; or a line with the error. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,10 +20,7 @@ static bool answer(arena *memory, const char *line, error *err)
     if (!format || !(path ? image_load(memory, path, format, &p, err)
                           : image_synthesize(memory, format, seed, &p, err)))
         return false;
-    size_t height;
-    size_t width;
-    image_format_size(format, &height, &width);
-    printf("%zu %zu %zu %zu %zu\n", p.channels, p.height, p.width, height, width);
+    printf("%zu %zu %zu\n", p.channels, p.height, p.width);
     fwrite(p.items, sizeof(float), p.channels * p.height * p.width, stdout);
     return true;
 }
