@@ -14,6 +14,7 @@ import exported
 import graphs
 import tiny
 from graphs import FP32
+from test_hub import MODEL, User
 
 NAME = "distilbert-text-classification"
 QUICK = "--quick", "--threads", "1"
@@ -46,8 +47,32 @@ def spread(numbers, most):
     return [numbers[(2 * i + 1) * len(numbers) // (2 * most)] for i in range(most)]
 
 
+class Sweep:
+    """Subclasses have a `program` and its `arguments`, `reset()` and `check(fault, at)`."""
+
+    source = env = None
+
+    def run(self, fault, at):
+        status = {0} if at == 0 else {-signal.SIGKILL} if fault == "kill" else {0, 1}
+        env = {"FAULT": fault, "FAULT_AT": at, "FAULT_FILE": self.source, **(self.env or {})}
+        return self.program(*self.arguments, env=env, status=status)
+
+    def numbers(self, fault):
+        self.reset()
+        found = re.findall(r"^fault at (\d+) ", self.run(fault, 0).stderr, re.MULTILINE)
+        assert found
+        return [int(number) for number in found]
+
+    def sweep(self, fault, numbers):
+        for at in numbers:
+            try:
+                self.check(fault, at)
+            except AssertionError as error:
+                raise AssertionError(f"with FAULT={fault} FAULT_AT={at}: {error}") from error
+
+
 @dataclass
-class Job:
+class Job(Sweep):
     """A command that writes into `out`, which holds the files `before` each time."""
 
     program: object
@@ -71,17 +96,6 @@ class Job:
             data, time = self.intact
             self.source.write_bytes(data)
             os.utime(self.source, ns=(time, time))
-
-    def run(self, fault, at):
-        status = {0} if at == 0 else {-signal.SIGKILL} if fault == "kill" else {0, 1}
-        env = {"FAULT": fault, "FAULT_AT": at, "FAULT_FILE": self.source}
-        return self.program(*self.arguments, env=env, status=status)
-
-    def numbers(self, fault):
-        self.reset()
-        found = re.findall(r"^fault at (\d+) ", self.run(fault, 0).stderr, re.MULTILINE)
-        assert found
-        return [int(number) for number in found]
 
     def assert_consistent(self, held):
         """Each file is whole, and each graph stands among the files of its own run."""
@@ -123,12 +137,38 @@ class Job:
         assert graphs.contents(self.out) in (self.before, self.after)
         assert all(any(path.iterdir()) for path in self.out.rglob("*") if path.is_dir())
 
-    def sweep(self, fault, numbers):
-        for at in numbers:
-            try:
-                self.check(fault, at)
-            except AssertionError as error:
-                raise AssertionError(f"with FAULT={fault} FAULT_AT={at}: {error}") from error
+
+class Download(Sweep):
+    """A model comes from a server into an empty cache, and nothing else is written."""
+
+    arguments = "inspect", MODEL
+
+    def __init__(self, program, folder, hub, links=True):
+        self.files = graphs.contents(tiny.write(NAME, folder / "source"))
+        self.commit = hub.publish(MODEL, self.files)
+        self.program, self.user = program, User(program, folder, hub.url)
+        self.env = self.user.env | {"HF_HUB_DISABLE_SYMLINKS": None if links else 1}
+        self.after = self.finish()
+
+    def finish(self):
+        self.program(*self.arguments, env=self.env)
+        return graphs.contents(self.user.folder)
+
+    def reset(self):
+        shutil.rmtree(self.user.cache, ignore_errors=True)
+
+    def check(self, fault, at):
+        self.reset()
+        result = self.run(fault, at)
+        assert result.returncode != 1 or "disk is full" in result.stderr, result.stderr
+        for name, data in graphs.contents(self.user.folder).items():
+            if name.startswith("blobs/") and not name.endswith(".incomplete"):
+                assert data in self.files.values(), f"{name} is not whole"
+            elif name.startswith(("snapshots/", "refs/")):
+                assert data == self.after[name], f"{name} is not whole"
+        left = self.finish()
+        assert not [name for name in left if name.endswith((".tmp", ".incomplete"))]
+        assert all(left[name] == data for name, data in self.after.items() if "blobs/" not in name)
 
 
 def retrained(tensors):

@@ -4,6 +4,7 @@ release/test_every_fault.py tries them all."""
 import fcntl
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -13,6 +14,8 @@ import graphs
 import tiny
 from faulty import EXTERNAL, NAME, QUICK
 from graphs import INT8
+from hub_server import Hub
+from test_hub import MODEL, User
 
 
 @pytest.fixture(scope="module")
@@ -34,6 +37,34 @@ def test_a_change_to_a_file_goes_wrong(program, tmp_path, name, fault):
 def test_a_read_or_an_allocation_goes_wrong(program, tmp_path, name, fault):
     job = faulty.JOBS[name](program, tmp_path)
     job.sweep(fault, faulty.spread(job.numbers(fault), 12 if fault == "memory" else 3))
+
+
+@pytest.mark.parametrize("fault", ["kill", "full"])
+def test_a_change_to_the_cache_goes_wrong(program, tmp_path, fault):
+    with Hub() as hub:
+        download = faulty.Download(program, tmp_path, hub)
+        download.sweep(fault, faulty.spread(download.numbers(fault), 4))
+
+
+def test_conversions_share_a_cache_and_a_folder(onnxpress, checkpoint, tmp_path):
+    """Each has its own opset, which shows whose files the folder holds."""
+    with Hub() as hub, ThreadPoolExecutor(4) as pool:
+        hub.publish(MODEL, graphs.contents(checkpoint(NAME)))
+        user = User(onnxpress, tmp_path, hub.url)
+
+        def convert(opset):
+            arguments = *user.arguments(), EXTERNAL, "--opset", opset
+            return onnxpress(*arguments, env=user.env, status={0, 1})
+
+        results = list(pool.map(convert, range(14, 18)))
+        assert all(r.returncode == 0 or "another conversion" in r.stderr for r in results)
+        assert len(hub.gets("model.safetensors")) == 1
+        held = graphs.contents(user.output)
+        opset = graphs.report(user.output)["options"]["opset"]
+        assert results[opset - 14].returncode == 0
+        shutil.rmtree(user.output)
+        convert(opset)
+        assert graphs.contents(user.output) == held
 
 
 def test_a_file_saved_after_a_kill_is_not_taken_back(program, tmp_path):
