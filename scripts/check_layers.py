@@ -22,6 +22,7 @@ ROWS = [
     ["tasks"],
     ["textio", "measure", "page"],
     ["pipeline"],
+    ["assess"],
     ["api"],
     ["cli"],
 ]

@@ -1,4 +1,4 @@
-#include "pipeline/bench.h"
+#include "assess/bench.h"
 
 #include "api/common.h"
 #include "measure/feeds.h"

@@ -1,8 +1,8 @@
 #include <math.h>
 
 #include "api/common.h"
+#include "assess/comparison.h"
 #include "os/threads.h"
-#include "pipeline/comparison.h"
 #include "json/write.h"
 
 struct oxp_comparison {

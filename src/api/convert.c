@@ -2,7 +2,7 @@
 
 #include "api/ports.h"
 #include "os/threads.h"
-#include "pipeline/text_io.h"
+#include "pipeline/conversion.h"
 
 struct oxp_report {
     handle handle;

@@ -1,6 +1,6 @@
 #include "api/common.h"
+#include "assess/evaluate.h"
 #include "os/threads.h"
-#include "pipeline/evaluate.h"
 
 _Static_assert(OXP_STEP_EVALUATE == (int)PROGRESS_EVALUATE &&
                    OXP_STEP_RESAMPLE == (int)PROGRESS_RESAMPLE,

@@ -1,4 +1,4 @@
-#include "pipeline/examine.h"
+#include "assess/examine.h"
 
 #include "api/ports.h"
 #include "json/write.h"

@@ -1,4 +1,4 @@
-#include "pipeline/run_arrays.h"
+#include "assess/run_arrays.h"
 
 #include "api/ports.h"
 #include "os/threads.h"

@@ -1,6 +1,6 @@
 #include "api/common.h"
-#include "base/utf8.h"
 #include "pipeline/load.h"
+#include "tokenizer/ruler.h"
 #include "json/write.h"
 
 struct oxp_tokenizer {
@@ -44,23 +44,8 @@ void oxp_tokenizer_free(oxp_tokenizer *opened)
     handle_free(opened);
 }
 
-/* Turns byte offsets into code points. Tokens come nearly in order, so it counts from the last. */
-typedef struct ruler {
-    const char *text;
-    size_t byte, code_point;
-} ruler;
-
-static size_t measure(ruler *r, size_t byte)
-{
-    if (byte >= r->byte)
-        r->code_point += utf8_count(r->text + r->byte, byte - r->byte);
-    else
-        r->code_point -= utf8_count(r->text + byte, r->byte - byte);
-    r->byte = byte;
-    return r->code_point;
-}
-
-static void export_tokens(oxp_tokens *out, const tokenizer *words, token_list list, ruler rulers[2])
+static void export_tokens(oxp_tokens *out, const tokenizer *words, token_list list,
+                          text_ruler rulers[2])
 {
     out->items = arena_new(&out->handle.memory, oxp_token, list.count);
     out->count = list.count;
@@ -70,10 +55,9 @@ static void export_tokens(oxp_tokens *out, const tokenizer *words, token_list li
         const token *t = &list.items[i];
         const char *piece = tokenizer_piece(words, t->id);
         out->items[i] = (oxp_token){t->id, t->type_id, piece ? piece : ""};
-        if (t->sequence >= 0) {
-            out->items[i].start = measure(&rulers[t->sequence], t->from);
-            out->items[i].end = measure(&rulers[t->sequence], t->to);
-        }
+        if (t->sequence >= 0)
+            ruler_measure(&rulers[t->sequence], t->from, t->to, &out->items[i].start,
+                          &out->items[i].end);
     }
 }
 
@@ -85,7 +69,7 @@ oxp_status oxp_tokenize(const oxp_tokenizer *opened, oxp_text text, oxp_text pai
     if (out && handle_require(&out->handle, text.bytes, "the text") &&
         tokenizer_encode(opened->tokenizer, &out->handle.memory, span_of_text(text),
                          span_of_text(pair), opened->max_length, &list, &out->handle.err))
-        export_tokens(out, opened->tokenizer, list, (ruler[]){{text.bytes}, {pair.bytes}});
+        export_tokens(out, opened->tokenizer, list, (text_ruler[]){{text.bytes}, {pair.bytes}});
     oxp_status status = OXP_OK;
     *tokens = handle_finish(out, &status, failure);
     return status;

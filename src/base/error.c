@@ -62,6 +62,12 @@ void error_set_system(error *err, int code, const char *action, const char *path
     error_set(err, kind, "cannot %s %s: %s", action, path, strerror(code));
 }
 
+void error_pass_on(error *err, const error *problem)
+{
+    if (!failed(err))
+        *err = *problem;
+}
+
 void error_clear(error *err)
 {
     err->kind = ERROR_NONE;

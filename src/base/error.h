@@ -41,6 +41,9 @@ void error_setv(error *err, error_kind kind, const char *format, va_list argumen
 /* "cannot <action> <path>: <reason>", with the kind and hint that suit the errno value `code`. */
 void error_set_system(error *err, int code, const char *action, const char *path);
 
+/* Makes `problem`, if it is one, the error, unless there is one already. */
+void error_pass_on(error *err, const error *problem);
+
 void error_clear(error *err);
 
 /* How often memory has run out on this thread. Much code tries one thing and, after any error,

@@ -8,11 +8,6 @@
 #include <mach-o/dyld.h>
 #endif
 
-long process_id(void)
-{
-    return (long)getpid();
-}
-
 const char *process_program(arena *memory)
 {
 #ifdef __APPLE__

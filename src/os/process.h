@@ -3,8 +3,6 @@
 
 #include "base/arena.h"
 
-long process_id(void);
-
 /* The running program's absolute path; NULL if it cannot be told. */
 const char *process_program(arena *memory);
 

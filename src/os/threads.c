@@ -84,8 +84,8 @@ bool parallel_for(size_t threads, size_t jobs, job_function *run, void *context,
             earliest = &workers[i];
     }
     bool ok = earliest->failed_job == SIZE_MAX;
-    if (!ok && !failed(err))
-        *err = earliest->err;
+    if (!ok)
+        error_pass_on(err, &earliest->err);
     free(workers);
     return ok;
 }

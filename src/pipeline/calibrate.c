@@ -4,7 +4,7 @@
 #include "measure/fitting.h"
 #include "measure/record.h"
 #include "os/clock.h"
-#include "os/path.h"
+#include "pipeline/derive.h"
 
 static recording_wishes wishes_of(const conversion *c)
 {
@@ -89,29 +89,6 @@ static bool run_tapped(conversion *c, recording *r, const char *path, bool peaks
     return ok;
 }
 
-/* ONNX Runtime maps external weights, where it would copy those inside a file. If the fp32 file is
- * staged already, the tapped graph stands beside it and takes its weights from there. */
-static const char *write_tapped(conversion *c, const staging *place, model *m)
-{
-    const graph_file *reference = c->files;
-    bool borrows = !reference->given && reference->output.path;
-    const char *name = borrows ? GRAPH_FOLDER "/working copy" : ".scratch/working copy";
-    onnx_output output = {m, staging_path(place, name, c->err), true,
-                          .lender = borrows ? &reference->output : NULL};
-    return output.path && onnx_write(&output, 1, c->settings.threads, NULL, c->err) ? output.path
-                                                                                    : NULL;
-}
-
-/* What stays is cleared with the staging folder. */
-static void remove_tapped(conversion *c, const char *path)
-{
-    const char *data = path ? arena_printf(c->memory, "%s" ONNX_DATA_SUFFIX, path) : NULL;
-    if (data) {
-        path_remove(path);
-        path_remove(data);
-    }
-}
-
 /* Gives whether `m` has its statistics. A graph that cannot be run is no failure. */
 static bool record(conversion *c, const staging *place, model *m, recording_wishes wishes)
 {
@@ -119,16 +96,16 @@ static bool record(conversion *c, const staging *place, model *m, recording_wish
     if (!recording_start(&r, m, c->model_type ? &c->signature : NULL, wishes, c->err) ||
         r.taps.count == 0)
         return false;
-    const char *path = write_tapped(c, place, r.tapped);
+    const char *path = derive_write_scratch(c, place, r.tapped, true);
     error problem = {0};
     bool ran = path && run_tapped(c, &r, path, wishes.peaks, &problem);
-    remove_tapped(c, path);
+    derive_remove_scratch(c, path);
     bool cannot_run = problem.kind == ERROR_RUNTIME || problem.kind == ERROR_UNSUPPORTED;
     if (cannot_run) {
         conversion_note(c, "not calibrated: %s", problem.message);
         c->practice = (workload){0};
-    } else if (failed(&problem)) {
-        *c->err = problem;
+    } else {
+        error_pass_on(c->err, &problem);
     }
     return ran && recording_finish(&r);
 }

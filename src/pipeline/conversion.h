@@ -1,6 +1,9 @@
-/* One conversion from start to end. convert.c starts from a checkpoint or, through program.c, from
- * a .pt2 archive, and rewrite.c from an ONNX file; all hand a plain graph to produce.c. Each other
- * file of this folder does one step. */
+/* One conversion from start to end.
+ *
+ * It starts in convert.c (a checkpoint, or through program.c a .pt2 archive), rewrite.c (an ONNX
+ * file) or text_io.c. The first two hand a plain graph to produce.c, which takes each file through
+ * calibrate.c, derive.c, the writer, verify.c and perhaps repair.c. text_files.c adds the files
+ * that take text. publish.c, or for a folder destination.c, then gives the files their names. */
 #pragma once
 
 #include "aten/aten.h"
@@ -139,6 +142,9 @@ bool convert(conversion *c, arena *memory, const convert_settings *settings, err
 /* Likewise for the ONNX file `settings->model`, in one precision. The settings' `folder` is the
  * output's path, and their `opset` may be 0 to keep the file's. fp32 only optimises it. */
 bool rewrite_file(conversion *c, arena *memory, const convert_settings *settings, error *err);
+
+/* Likewise, for a file that takes text. With no `settings->model`, it only tokenizes. */
+bool text_io_file(conversion *c, arena *memory, const convert_settings *settings, error *err);
 
 /* The first step of each. */
 void conversion_start(conversion *c, arena *memory, const convert_settings *settings, error *err);

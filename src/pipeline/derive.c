@@ -35,17 +35,25 @@ bool derive_file(conversion *c, graph_file *f)
     return f->output.model != NULL;
 }
 
-/* ONNX Runtime maps external weights, where it would copy those inside a file. */
-const char *derive_write_scratch(conversion *c, const staging *place, model *m)
+/* ONNX Runtime maps external weights, where it would copy those inside a file. A graph can only
+ * point at files in its own folder, so one that borrows stands beside the fp32 file. */
+const char *derive_write_scratch(conversion *c, const staging *place, model *m, bool may_borrow)
 {
-    onnx_output output = {m, m ? staging_path(place, ".scratch/working copy", c->err) : NULL, true};
+    const graph_file *reference = c->files;
+    bool borrows = may_borrow && !reference->given && reference->output.path;
+    const char *name = borrows ? GRAPH_FOLDER "/working copy" : ".scratch/working copy";
+    onnx_output output = {m, m ? staging_path(place, name, c->err) : NULL, true,
+                          .lender = borrows ? &reference->output : NULL};
     return output.path && onnx_write(&output, 1, c->settings.threads, NULL, c->err) ? output.path
                                                                                     : NULL;
 }
 
+/* What stays is cleared with the staging folder. */
 void derive_remove_scratch(conversion *c, const char *path)
 {
-    const char *folder = path ? path_parent(c->memory, path) : NULL;
-    if (folder)
-        folder_remove(folder);
+    const char *data = path ? arena_printf(c->memory, "%s" ONNX_DATA_SUFFIX, path) : NULL;
+    if (data) {
+        path_remove(path);
+        path_remove(data);
+    }
 }

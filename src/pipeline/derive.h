@@ -11,6 +11,7 @@ model *derive_model(conversion *c, const graph_file *f, const quantize_plan *pla
 /* Sets the file's output and outcome from its own plan. */
 bool derive_file(conversion *c, graph_file *f);
 
-/* Writes a graph that is only run here, and gives its path. `m` may be NULL after a failure. */
-const char *derive_write_scratch(conversion *c, const staging *place, model *m);
+/* Writes a graph that is only run here, and gives its path. `m` may be NULL after a failure. It may
+ * borrow the weights of the fp32 file, if that is staged already. */
+const char *derive_write_scratch(conversion *c, const staging *place, model *m, bool may_borrow);
 void derive_remove_scratch(conversion *c, const char *path);

@@ -203,7 +203,7 @@ bool repair_plan(conversion *c, const staging *place, graph_file *f, bool *chang
     if (c->practice.count == 0 || r->attempts == MOST_ATTEMPTS || r->layers.count < fewest ||
         r->layers.count > MOST_LAYERS || !format_safer(f->precision->format))
         return true;
-    const char *path = derive_write_scratch(c, place, derive_probe(c, f));
+    const char *path = derive_write_scratch(c, place, derive_probe(c, f), false);
     search s = {c, f, r};
     size_t count = r->taken;
     bool ok = path && run_search(&s, path, &count);

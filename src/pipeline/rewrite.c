@@ -88,8 +88,8 @@ static bool choose_samples(conversion *c)
         open_samples(c, c->settings.data, &c->workload, &problem);
     if (problem.kind == ERROR_UNSUPPORTED)
         verify_give_up(c, problem.message);
-    else if (failed(&problem))
-        *c->err = problem;
+    else
+        error_pass_on(c->err, &problem);
     return !failed(c->err) && calibration_choose_samples(c, open_samples);
 }
 

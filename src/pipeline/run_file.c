@@ -54,8 +54,8 @@ void run_file_in_background(conversion *c, graph_file *f)
 /* What is no fault of the file, such as being cancelled, ends the conversion. */
 static void pass_on_failure(conversion *c, const error *problem)
 {
-    if (failed(problem) && problem->kind != ERROR_RUNTIME && problem->kind != ERROR_UNSUPPORTED)
-        *c->err = *problem;
+    if (problem->kind != ERROR_RUNTIME && problem->kind != ERROR_UNSUPPORTED)
+        error_pass_on(c->err, problem);
 }
 
 void run_file_early(conversion *c, graph_file *f)

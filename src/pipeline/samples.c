@@ -31,7 +31,7 @@ static bool find_tokenizer(neighbourhood *n, const char *path, error *err)
         error problem = {0};
         n->tokenizer = tokenizer_load(n->memory, n->folder, &problem);
         if (problem.kind != ERROR_NOT_FOUND) {
-            *err = problem;
+            error_pass_on(err, &problem);
             return n->tokenizer != NULL;
         }
         n->folder = path_join(n->memory, n->folder, "..");

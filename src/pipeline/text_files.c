@@ -40,8 +40,7 @@ const char *text_file_name(const conversion *c, const char *inner_name)
 static const char *reason_for(conversion *c, const error *problem)
 {
     if (problem->kind != ERROR_VERIFICATION && problem->kind != ERROR_RUNTIME) {
-        if (failed(problem) && !failed(c->err))
-            *c->err = *problem;
+        error_pass_on(c->err, problem);
         return NULL;
     }
     const char *reason = arena_strdup(c->memory, problem->message);
@@ -51,7 +50,8 @@ static const char *reason_for(conversion *c, const error *problem)
 static void check_ids(text_job *job, const staging *place, const graph_file *f)
 {
     conversion *c = job->c;
-    const char *scratch = f->inner ? derive_write_scratch(c, place, job->tokenizer_graph) : NULL;
+    const char *scratch =
+        f->inner ? derive_write_scratch(c, place, job->tokenizer_graph, false) : NULL;
     error problem = {0};
     if (!failed(c->err))
         text_verify_ids(job, scratch ? scratch : f->output.path, &problem);

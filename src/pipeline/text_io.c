@@ -1,5 +1,4 @@
-#include "pipeline/text_io.h"
-
+/* `text-io`: an ONNX file from any source, or a tokenizer alone, as a file that takes text. */
 #include <inttypes.h>
 
 #include "base/text.h"

@@ -34,7 +34,7 @@ static uint16_t half_of(float x)
     return (uint16_t)(half | ((uint32_t)bits_of(x) >> 16 & 0x8000U));
 }
 
-void floats_to_half(const float *from, uint16_t *to, size_t count)
+static void floats_to_half(const float *from, uint16_t *to, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         to[i] = half_of(from[i]);

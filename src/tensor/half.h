@@ -7,8 +7,6 @@
 #define HALF_SMALLEST_NORMAL 0x1p-14F
 
 /* Rounds to nearest, ties to even. What is too large becomes infinite. */
-void floats_to_half(const float *from, uint16_t *to, size_t count);
-
 const tensor *tensor_to_half(arena *memory, const tensor *t, error *err);
 
 /* Finite elements that float16 cannot hold become `fill`, with their own sign. */

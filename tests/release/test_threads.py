@@ -22,9 +22,9 @@ def program(onnxpress):
 
 @pytest.fixture(scope="module")
 def env(tmp_path_factory):
-    """ONNX Runtime is not instrumented, so its own locking cannot be seen."""
+    """ONNX Runtime and its C++ library are not instrumented, so their locking cannot be seen."""
     path = tmp_path_factory.mktemp("sanitizer") / "suppressions"
-    path.write_text("called_from_lib:libonnxruntime.so\n")
+    path.write_text("called_from_lib:libonnxruntime.so\ncalled_from_lib:libstdc++.so\n")
     return {"TSAN_OPTIONS": f"suppressions={path}"}
 
 

@@ -1,4 +1,4 @@
-#include "pipeline/race.h"
+#include "assess/race.h"
 
 #include <math.h>
 #include <stdlib.h>

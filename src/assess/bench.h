@@ -2,8 +2,8 @@
  * timed; bench_inputs.c gives all of them the same samples. */
 #pragma once
 
+#include "assess/race.h"
 #include "pipeline/load.h"
-#include "pipeline/race.h"
 
 typedef struct bench_settings {
     const char *const *targets; /* converted folders and .onnx files */

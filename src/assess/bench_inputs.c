@@ -1,8 +1,8 @@
 /* Each file is fed the same texts, recordings or pictures, by its own tokenizer or preprocessor.
  * Synthetic inputs are made for one file, the host, and the others borrow them. */
+#include "assess/bench.h"
 #include "base/text.h"
 #include "measure/feeds.h"
-#include "pipeline/bench.h"
 #include "pipeline/samples.h"
 #include "textio/caller.h"
 

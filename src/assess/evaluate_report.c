@@ -1,7 +1,7 @@
 /* An evaluation as JSON. Keys may be added; none may change its meaning. */
 #include <math.h>
 
-#include "pipeline/evaluate.h"
+#include "assess/evaluate.h"
 
 enum { FORMAT_VERSION = 1, DIGITS = 9 };
 

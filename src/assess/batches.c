@@ -1,4 +1,4 @@
-#include "pipeline/batches.h"
+#include "assess/batches.h"
 
 #include <string.h>
 
@@ -124,7 +124,8 @@ bool batches_of_media(const batching *b, const workload *w)
 static size_t count_samples(const model *m, ndarray_list arrays)
 {
     int64_t guess = 0;
-    for (const ndarray *a = arrays.items; arrays.count > 0 && a < arrays.items + arrays.count; a++) {
+    for (const ndarray *a = arrays.items; arrays.count > 0 && a < arrays.items + arrays.count;
+         a++) {
         const value *input = graph_input_named(m->graph, a->name);
         int declared = input ? input->shape.rank : 0;
         for (int axis = 0; axis < declared && axis < a->rank; axis++) {

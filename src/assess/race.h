@@ -1,8 +1,8 @@
 /* Timing several files in turns, so that what else the machine does slows all alike. */
 #pragma once
 
+#include "assess/batches.h"
 #include "base/progress.h"
-#include "pipeline/batches.h"
 #include "runtime/profile.h"
 
 typedef struct runner {

@@ -1,4 +1,4 @@
-#include "pipeline/comparison.h"
+#include "assess/comparison.h"
 
 #include <math.h>
 
@@ -41,7 +41,7 @@ static bool open_side(comparison *c, const char *name, side *s)
     s->path = name;
     if (workload_names_arrays(name) && npz_list(c->memory, name, &s->saved, &(error){0}))
         return true;
-    *c->err = problem;
+    error_pass_on(c->err, &problem);
     return false;
 }
 

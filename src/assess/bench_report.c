@@ -1,7 +1,7 @@
 /* A benchmark as JSON. Keys may be added; none may change its meaning. */
 #include <math.h>
 
-#include "pipeline/bench.h"
+#include "assess/bench.h"
 
 enum { FORMAT_VERSION = 1, DIGITS = 6 };
 
@@ -15,7 +15,8 @@ static void put_count(json parent, const char *key, size_t count)
 
 static void put_shapes(json shapes, ndarray_list arrays)
 {
-    for (const ndarray *a = arrays.items; arrays.count > 0 && a < arrays.items + arrays.count; a++) {
+    for (const ndarray *a = arrays.items; arrays.count > 0 && a < arrays.items + arrays.count;
+         a++) {
         json dims = json_put_array(shapes, a->name);
         for (int axis = 0; axis < a->rank; axis++)
             json_put_int(dims, NULL, a->dims[axis]);

@@ -1,4 +1,4 @@
-#include "pipeline/examine.h"
+#include "assess/examine.h"
 
 #include "ir/model.h"
 #include "ops/check.h"

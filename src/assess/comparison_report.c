@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "assess/comparison.h"
 #include "base/list.h"
-#include "pipeline/comparison.h"
 #include "json/write.h"
 
 /* Percent. A right export lies far below it, and fp16 as a rule below it too. */

@@ -1,4 +1,4 @@
-#include "pipeline/evaluate.h"
+#include "assess/evaluate.h"
 
 #include <math.h>
 #include <stdlib.h>
