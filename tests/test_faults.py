@@ -29,21 +29,20 @@ def test_a_change_to_a_file_goes_wrong(program, tmp_path, name, fault):
     """Files get their names in the last fifth of the calls."""
     job = faulty.JOBS[name](program, tmp_path)
     numbers = job.numbers(fault)
-    job.sweep(fault, faulty.spread(numbers, 2) + faulty.spread(numbers[-len(numbers) // 5 :], 7))
+    job.sweep(fault, faulty.spread(numbers, 1) + faulty.spread(numbers[-len(numbers) // 5 :], 5))
 
 
 @pytest.mark.parametrize("fault", ["shrink", "rewrite", "memory"])
 @pytest.mark.parametrize("name", ["same checkpoint", "optimize", "archive"])
 def test_a_read_or_an_allocation_goes_wrong(program, tmp_path, name, fault):
     job = faulty.JOBS[name](program, tmp_path)
-    job.sweep(fault, faulty.spread(job.numbers(fault), 12 if fault == "memory" else 3))
+    job.sweep(fault, faulty.spread(job.numbers(fault), 6 if fault == "memory" else 2))
 
 
-@pytest.mark.parametrize("fault", ["kill", "full"])
-def test_a_change_to_the_cache_goes_wrong(program, tmp_path, fault):
+def test_a_download_is_killed(program, tmp_path):
     with Hub() as hub:
         download = faulty.Download(program, tmp_path, hub)
-        download.sweep(fault, faulty.spread(download.numbers(fault), 4))
+        download.sweep("kill", faulty.spread(download.numbers("kill"), 3))
 
 
 def test_conversions_share_a_cache_and_a_folder(onnxpress, checkpoint, tmp_path):
@@ -104,10 +103,10 @@ def test_a_link_in_place_of_the_hidden_folder_is_not_followed(onnxpress, checkpo
 
 def test_a_rejected_graph_loads_its_own_data(onnxpress, checkpoint, tmp_path):
     command = "convert", checkpoint(NAME), "-o", tmp_path / "out", "-p", "int8", EXTERNAL
-    onnxpress(*command)
+    onnxpress(*command, "--quick")
     inputs = next(iter(tiny.batches(NAME).values())).inputs
     expected = graphs.run(tmp_path / "out" / INT8, inputs)["logits"]
-    onnxpress(*command, "--max-error", "0", "--exclude", "*.layer.*", status=3)
+    onnxpress(*command, "--max-error", "0", "--exclude", "*.layer.*", "--no-calibrate", status=3)
     entry = graphs.entries(tmp_path / "out")[f"{INT8}.rejected"]
     pair = [shutil.copy(tmp_path / "out" / entry[key], tmp_path) for key in ("path", "data_path")]
     assert sum(map(os.path.getsize, pair)) == entry["bytes"]

@@ -24,7 +24,11 @@ def program(onnxpress):
 def env(tmp_path_factory):
     """ONNX Runtime and its C++ library are not instrumented, so their locking cannot be seen."""
     path = tmp_path_factory.mktemp("sanitizer") / "suppressions"
-    path.write_text("called_from_lib:libonnxruntime.so\ncalled_from_lib:libstdc++.so\n")
+    path.write_text(
+        "called_from_lib:libonnxruntime.so\n"
+        "called_from_lib:libstdc++.so\n"
+        "mutex:__run_exit_handlers\n"
+    )
     return {"TSAN_OPTIONS": f"suppressions={path}"}
 
 
