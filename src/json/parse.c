@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <json-c/json.h>
 #include <stdlib.h>
 #include <string.h>
@@ -48,12 +49,15 @@ static bool only_space(const char *text, size_t from, size_t size)
 static json_object *parse_tree(json_tokener *parser, const char *name, const char *text,
                                size_t size, error *err)
 {
+    errno = 0;
     json_object *root = json_tokener_parse_ex(parser, text, (int)size);
     size_t end = json_tokener_get_parse_end(parser);
     if (json_tokener_get_error(parser) == json_tokener_continue)
         root = json_tokener_parse_ex(parser, "", 1); /* a bare number ends only at a NUL */
     enum json_tokener_error status = json_tokener_get_error(parser);
-    if (root && only_space(text, end, size))
+    if (errno == ENOMEM) /* json-c 0.16 does not say so, and may go on with part of a string */
+        no_memory(err);
+    else if (root && only_space(text, end, size))
         return root;
 
     if (status == json_tokener_error_depth) {

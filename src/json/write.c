@@ -1,5 +1,6 @@
 #include "json/write.h"
 
+#include <errno.h>
 #include <float.h>
 #include <json-c/json.h>
 #include <limits.h>
@@ -151,7 +152,10 @@ static bool print_into(buffer *out, json value, json_style style)
     int flags = JSON_C_TO_STRING_NOSLASHESCAPE;
     if (style == JSON_INDENTED)
         flags |= JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED;
+    errno = 0;
     const char *text = json_object_to_json_string_ext(value.object, flags);
+    if (errno == ENOMEM) /* json-c leaves out what it found no room for */
+        text = NULL;
     if (text)
         append_escaped(out, text);
     return (text && !out->failed) || fail_memory(value.document->err);
