@@ -1,5 +1,5 @@
-"""What tests/test_faults.py samples, at every moment. ONNXPRESS=build-asan/onnxpress also finds what
-the paths of failure leak, and takes several times as long."""
+"""What tests/test_faults.py samples, at every moment. ONNXPRESS=build-asan/onnxpress also finds
+what the paths of failure leak, and takes several times as long."""
 
 import pytest
 
