@@ -60,8 +60,11 @@ static int run(int count, char **words)
         if (strcmp(words[0], (*c)->name) != 0)
             continue;
         arguments args;
-        int status =
-            arguments_parse(&args, *c, count - 1, words + 1) ? dispatch(&args) : EXIT_USAGE;
+        int status = EXIT_USAGE;
+        if (arguments_parse(&args, *c, count - 1, words + 1))
+            status = dispatch(&args);
+        else if (!args.words || !args.options) /* memory ran out */
+            status = EXIT_FAILED;
         arguments_free(&args);
         return status;
     }
