@@ -20,7 +20,7 @@ static void stop_waiting(int number)
  * batch. If that takes too long, cleaning up is left to the next run. */
 static void catch_signal(int number)
 {
-    enum { PATIENCE_MICROSECONDS = 800000 };
+    enum { PATIENCE_MICROSECONDS = 600000 };
     caught_signal = number;
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = stop_waiting}, NULL);
     ualarm(PATIENCE_MICROSECONDS, 0);
