@@ -16,8 +16,6 @@ import tiny
 from caps import capped, refused
 from test_tokenize_unigram import charsmap, field
 
-pytestmark = pytest.mark.every_case
-
 painter = test_media.painter
 MIB = 1 << 20
 WORDS = {"type": "WordPiece", "vocab": {"[UNK]": 0, "a": 1}}
@@ -99,6 +97,7 @@ TOKENIZERS = {
 }
 
 
+@pytest.mark.every_case
 @pytest.mark.parametrize("name", TOKENIZERS)
 def test_tokenizer(onnxpress, tmp_path, name):
     words, files = TOKENIZERS[name]
@@ -202,6 +201,7 @@ INPUTS = {
 }
 
 
+@pytest.mark.every_case
 @pytest.mark.parametrize("name", INPUTS)
 def test_arrays_and_pictures(onnxpress, painter, tmp_path, name):
     words, content = INPUTS[name]

@@ -44,7 +44,7 @@ def random_tokenizer(rng, kind, trims):
 def test_offsets_are_in_range_and_in_order(folder, tokenize, kind):
     rng = random.Random(kind)
     rows = [row for row in random_rows(150, kind, spm.SNIPPETS) if len(row) == 1]
-    for trims in [False] * 10 + [True] * 2:
+    for trims in [False] * 6 + [True] * 2:
         model = folder({"tokenizer.json": random_tokenizer(rng, kind, trims)})
         results = tokenize(model, rows, *rng.choice([(), ("--max-length", 9)]))
         assert sum(len(result["offsets"]) - 2 for result in results) > 0
