@@ -243,3 +243,13 @@ def test_recordings(onnxpress, tmp_path, words):
     model = test_audio.write_model(tmp_path, "features", preprocessor_config=settings)
     path = silence(tmp_path / "a.wav", *layout)
     refused(onnxpress, "run", model, path, "--threads", 1, words=words)
+
+
+@pytest.mark.parametrize(("levels", "words"), [(8, "more than 16 times"), (9, "8 folders deep")])
+def test_folders_of_links_to_folders_of_links(onnxpress, tmp_path, levels, words):
+    model = test_audio.write_model(tmp_path, "features")
+    for level in range(levels + 1):
+        (tmp_path / str(level)).mkdir()
+        for link in range(20 if level else 0):
+            (tmp_path / str(level - 1) / str(link)).symlink_to(tmp_path / str(level))
+    refused(onnxpress, "run", model, tmp_path / "0", "--threads", 1, words=words)

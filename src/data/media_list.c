@@ -3,12 +3,14 @@
 #include <string.h>
 
 #include "base/checked.h"
+#include "base/map.h"
 #include "base/text.h"
 #include "media/audio.h"
 #include "media/image.h"
 #include "os/path.h"
 
 enum { DEEPEST_FOLDER = 8 }; /* which also ends a loop of links */
+enum { MOST_VISITS = 16 };   /* or links to folders of links would multiply the work */
 
 typedef struct listing {
     arena *memory;
@@ -16,6 +18,7 @@ typedef struct listing {
     text_columns columns;
     input_list *inputs;
     error *err;
+    map *visits; /* a count for each real folder */
 } listing;
 
 static bool media_is_named(const char *path)
@@ -49,13 +52,24 @@ static bool add_file(const listing *l, const char *path, const char *label)
     return array_push(l->memory, l->inputs, input) || fail_memory(l->err);
 }
 
+static bool count_visit(const listing *l, const char *folder)
+{
+    const char *real = path_resolve(l->memory, folder);
+    int *count = real ? map_get(l->visits, real) : NULL;
+    count = count ? count : arena_new(l->memory, int, 1);
+    if (!real || !count || !map_put(l->memory, l->visits, real, count))
+        return fail_memory(l->err);
+    return ++*count <= MOST_VISITS ||
+           fail(l->err, ERROR_INPUT, "links lead to %s more than %d times", real, MOST_VISITS);
+}
+
 static bool add_folder(const listing *l, const char *folder, const char *label, int depth)
 {
     string_list names = {0};
     if (depth > DEEPEST_FOLDER)
         return fail(l->err, ERROR_INPUT, "%s lies more than %d folders deep", folder,
                     DEEPEST_FOLDER);
-    bool ok = folder_list(l->memory, folder, &names, l->err);
+    bool ok = count_visit(l, folder) && folder_list(l->memory, folder, &names, l->err);
     for (size_t i = 0; ok && i < names.count; i++) {
         const char *name = names.items[i];
         const char *path = path_join(l->memory, folder, name);
@@ -120,7 +134,7 @@ static bool add_table(const listing *l, const char *path)
 bool media_inputs_load(arena *memory, const char *path, modality kind, const text_columns *columns,
                        input_list *inputs, error *err)
 {
-    listing l = {memory, kind, columns ? *columns : (text_columns){0}, inputs, err};
+    listing l = {memory, kind, columns ? *columns : (text_columns){0}, inputs, err, &(map){0}};
     l.columns.names_files = true;
     const char *kept = arena_strdup(memory, path);
     if (!kept)
