@@ -49,6 +49,8 @@ bool page_is_ours(const char *path)
     char *bytes = size > SEAL_LENGTH ? arena_alloc(&h.memory, size + 1, 1) : NULL;
     bool ours = bytes && file_read(f, 0, bytes, size, &ignored) &&
                 text_equal(bytes + size - SEAL_LENGTH, seal(&h, bytes, size - SEAL_LENGTH));
+    if (h.out.failed || (size > SEAL_LENGTH && !bytes))
+        no_memory(&ignored); /* which fails the whole call; see error_memory_failures */
     html_free(&h);
     return ours;
 }
