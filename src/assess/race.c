@@ -1,8 +1,8 @@
 #include "assess/race.h"
 
 #include <math.h>
-#include <stdlib.h>
 
+#include "base/sorting.h"
 #include "os/clock.h"
 #include "os/path.h"
 #include "os/resident.h"
@@ -92,20 +92,13 @@ static size_t plan_round(const race *r, const lane *lanes)
     return min_size(left, max_size((size_t)fitting, 1));
 }
 
-static int by_rising_time(const void *a, const void *b)
-{
-    double x = *(const double *)a;
-    double y = *(const double *)b;
-    return (x > y) - (x < y);
-}
-
 static void sum_up(lane *l, runner *f)
 {
     double *times = l->seconds.items;
     size_t count = l->seconds.count;
     if (count == 0)
         return;
-    qsort(times, count, sizeof *times, by_rising_time);
+    sort_doubles(times, count);
     f->median_seconds = (times[(count - 1) / 2] + times[count / 2]) / 2;
     f->p95_seconds = times[round_up(95 * count, 100) / 100 - 1];
     f->mean_seconds = l->total_seconds / (double)count;

@@ -1,8 +1,8 @@
 /* The paired bootstrap: rows are drawn with replacement, and both files scored on each draw. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "base/sorting.h"
 #include "measure/metric.h"
 
 enum { RESAMPLES_PER_REPORT = 20 };
@@ -43,19 +43,12 @@ static bool prepare_for_draws(sheet *s, arena *memory, const metric *m, const ou
     return sheet_prepare(s, memory, m, more, count + 2, err);
 }
 
-static int rising(const void *a, const void *b)
-{
-    double first = *(const double *)a;
-    double second = *(const double *)b;
-    return (first > second) - (first < second);
-}
-
 /* An interval of no width would claim a certainty that the rows cannot give. */
 static void take_percentiles(double *differences, size_t count, estimate *result)
 {
     if (count < RESAMPLES / 2)
         return;
-    qsort(differences, count, sizeof *differences, rising);
+    sort_doubles(differences, count);
     double low = differences[count / 40];
     double high = differences[count - 1 - count / 40];
     if (low < high) {

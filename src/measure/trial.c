@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/sorting.h"
 #include "ir/signature.h"
 #include "measure/compare.h"
 #include "os/clock.h"
@@ -100,11 +101,6 @@ static bool run_batches(running *r, size_t gap, size_t skipped)
     return ok;
 }
 
-static int by_size(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static size_t probe_count(trial_texts texts)
 {
     return min_size(PROBES, texts.count);
@@ -131,7 +127,7 @@ static bool run_probes(running *r)
             return false;
         seconds[i] = clock_seconds() - start;
     }
-    qsort(seconds, count, sizeof *seconds, by_size);
+    sort_doubles(seconds, count);
     r->result->seconds_per_sample = seconds[count / 2];
     r->result->padding_error = predictions_error(r->result->predictions + first, alone, count);
     return note_batch_size(r, 1);
@@ -201,7 +197,7 @@ static bool run_singly(const running *r, const workload *w)
             !progress_report(r->listener, PROGRESS_VERIFY, r->subject, i + 1, w->count, r->err))
             return false;
     }
-    qsort(seconds, w->count, sizeof *seconds, by_size);
+    sort_doubles(seconds, w->count);
     r->result->seconds_per_sample = seconds[w->count / 2];
     return true;
 }

@@ -2,8 +2,8 @@
  * a positive factor through. So where only those lie between convolutions, a channel can be divided
  * in all the filters that make it and multiplied in all that read it, at no cost. */
 #include <math.h>
-#include <stdlib.h>
 
+#include "base/sorting.h"
 #include "base/text.h"
 #include "precision/absorb.h"
 #include "precision/convolution.h"
@@ -91,11 +91,6 @@ static int input_axis(const node *reader)
     return is_depthwise(convolution_of(reader)) ? 0 : 1;
 }
 
-static int by_size(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* Makes them shares of their median, none below the least. False if that is not positive. */
 static bool against_median(double *sizes, size_t count, double *scratch)
 {
@@ -104,7 +99,7 @@ static bool against_median(double *sizes, size_t count, double *scratch)
             return false;
         scratch[c] = sizes[c];
     }
-    qsort(scratch, count, sizeof *scratch, by_size);
+    sort_doubles(scratch, count);
     double median = scratch[count / 2];
     for (size_t c = 0; median > 0 && c < count; c++)
         sizes[c] = fmin(fmax(sizes[c] / median, least_share), 1e6);

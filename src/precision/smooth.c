@@ -2,9 +2,9 @@
  * nothing in float, but evens out what is rounded: SmoothQuant (Xiao et al. 2023) for 8 bits, and
  * AWQ (Lin et al. 2023) for 4. Each matrix gets the candidate with the least predicted noise. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "base/sorting.h"
 #include "ops/floor.h"
 #include "precision/absorb.h"
 #include "precision/fixed_range.h"
@@ -47,11 +47,6 @@ typedef struct search {
     bool is_changed; /* some factor is not 1 */
 } search;
 
-static int by_size(const void *a, const void *b)
-{
-    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
-}
-
 static float median(const search *s, const float *items)
 {
     size_t count = s->model.inputs->channels;
@@ -59,7 +54,7 @@ static float median(const search *s, const float *items)
     size_t taken = 0;
     for (size_t k = 0; k < count; k += apart)
         s->model.scratch[taken++] = items[k];
-    qsort(s->model.scratch, taken, sizeof(float), by_size);
+    sort_floats(s->model.scratch, taken);
     return fmaxf(s->model.scratch[taken / 2], 1e-20F);
 }
 
