@@ -23,9 +23,19 @@ BUILD, SYSROOT = ROOT / "build-arm64", ROOT / "build-arm64-sysroot"
 QEMU = ("qemu-aarch64", "-L", str(SYSROOT))
 
 
+def describe_processors():
+    """qemu prefers the sysroot's files. Given an x86 one, ONNX Runtime may crash as it loads."""
+    facts = "Features\t: fp asimd\nCPU implementer\t: 0x41\nCPU architecture: 8\n"
+    facts += "CPU variant\t: 0x0\nCPU part\t: 0xd08\nCPU revision\t: 3\n"
+    (SYSROOT / "proc").mkdir(exist_ok=True)
+    text = "".join(f"processor\t: {i}\n{facts}\n" for i in range(os.cpu_count()))
+    (SYSROOT / "proc/cpuinfo").write_text(text)
+
+
 @pytest.fixture(scope="session")
 def arm_build():
     call(ROOT / "scripts/arm64_sysroot.sh", SYSROOT)
+    describe_processors()
     toolchain = ROOT / "cmake/aarch64-linux-gnu.cmake"
     options = (f"-DCMAKE_TOOLCHAIN_FILE={toolchain}", f"-DCMAKE_SYSROOT={SYSROOT}")
     call("cmake", "-S", ROOT, "-B", BUILD, *options, "-DOXP_TESTS=ON", "-DOXP_WERROR=ON")
@@ -52,7 +62,9 @@ def on_arm(onnxpress, arm_build, tmp_path_factory):
 
 
 def test_the_unit_tests_pass_with_the_real_neon_kernels(arm_build, arm_runtime):
-    printed = call("ctest", "--verbose", cwd=arm_build, env={**os.environ, **arm_runtime})
+    printed = call(
+        "ctest", "--verbose", "--timeout", 300, cwd=arm_build, env={**os.environ, **arm_runtime}
+    )
     assert "checking neon" in printed.lower()
     assert "[       OK ] inputs_are_bound_by_name" in printed  # It is skipped without a runtime.
 
