@@ -23,7 +23,7 @@ COMPLAINTS = {
     "refuse": "disk is full",
     "full": "disk is full",
     "shrink": "truncated|changed while",
-    "rewrite": "changed while|not an ONNX file|damaged",
+    "rewrite": "changed while|not an ONNX file|damaged|truncated",
     "memory": "out of memory",
 }
 

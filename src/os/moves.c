@@ -111,6 +111,9 @@ static bool conclude(const moves *m, error *err)
 bool moves_make(moves *m, error *err)
 {
     bool ok = write_journal(m, err);
+    /* Only now, so that the journal also takes back the folders. */
+    for (size_t i = 0; ok && i < m->list.count; i++)
+        ok = folder_create_above(m->memory, m->list.items[i].to, err);
     for (size_t i = 0; ok && i < m->list.count; i++)
         ok = path_rename(m->list.items[i].from, m->list.items[i].to, err);
     return conclude(m, err) && ok;

@@ -129,6 +129,12 @@ static int compare_names(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+bool folder_create_above(arena *memory, const char *path, error *err)
+{
+    const char *parent = path_parent(memory, path);
+    return parent ? folder_create(parent, err) : fail_memory(err);
+}
+
 bool folder_list(arena *memory, const char *path, string_list *names, error *err)
 {
     DIR *folder = opendir(path);

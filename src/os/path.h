@@ -38,6 +38,9 @@ bool path_link(const char *target, const char *path);
 /* Makes a folder and any missing parents. */
 bool folder_create(const char *path, error *err);
 
+/* Likewise, the folder that is to hold `path`. */
+bool folder_create_above(arena *memory, const char *path, error *err);
+
 /* The names in a folder, sorted, without "." and "..". */
 bool folder_list(arena *memory, const char *path, string_list *names, error *err);
 

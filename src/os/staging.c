@@ -88,18 +88,12 @@ bool staging_open_for(staging *s, arena *memory, const char *path, error *err)
     return start(s, path_name(path), err);
 }
 
-static const char *make_place(arena *memory, const char *path, error *err)
-{
-    const char *parent = path ? path_parent(memory, path) : NULL;
-    if (!parent)
-        return no_memory(err);
-    return folder_create(parent, err) ? path : NULL;
-}
-
 const char *staging_path(const staging *s, const char *name, error *err)
 {
     const char *path = name ? path_join(s->memory, s->hidden, name) : NULL;
-    return make_place(s->memory, path, err);
+    if (!path)
+        return no_memory(err);
+    return folder_create_above(s->memory, path, err) ? path : NULL;
 }
 
 /* A folder of that name is not ours to remove. */
@@ -134,8 +128,7 @@ bool staging_commit(staging *s, error *err)
     memset(&s->plan.list, 0, sizeof s->plan.list);
     for (size_t i = 0; i < asked.list.count; i++) {
         const move *one = &asked.list.items[i];
-        if (!make_place(s->memory, one->to, err) ||
-            (i + 1 < asked.list.count && !set_aside(s, one->to, err)) ||
+        if ((i + 1 < asked.list.count && !set_aside(s, one->to, err)) ||
             !moves_add(&s->plan, one->from, one->to, err))
             return false;
     }
