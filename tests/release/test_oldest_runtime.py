@@ -30,6 +30,12 @@ TEXTS = [
     "Dull.",
     "The plot wanders, the jokes fall flat, and by the end nobody cares who did it.",
     "An unhurried story of two brothers and the farm that neither of them wants. " * 12,
+    # A classifier gives two numbers for a text, and a few of those would only measure chance.
+    *(
+        f"The {part} is {verdict}."
+        for part in ("acting", "ending", "music", "script", "pace", "camera work")
+        for verdict in ("a delight", "tiresome", "fine", "odd", "long", "moving", "a mess", "plain")
+    ),
 ]
 
 
