@@ -5,6 +5,8 @@ import zipfile
 
 from torch_files import row_strides
 
+FLOAT32, COMPLEX64 = 7, 10  # as archives number them
+
 
 def size(item):
     if isinstance(item, str):
@@ -27,8 +29,8 @@ class Archive:
 
     def record(self, name, shape, strides=None):
         strides = strides or row_strides([2 if isinstance(n, str) else n for n in shape])
-        meta = {"dtype": 7, "sizes": [*map(size, shape)], "strides": [*map(size, strides)]}
-        self.graph["tensor_values"][name] = {**meta, "storage_offset": size(0)}
+        meta = {"sizes": [*map(size, shape)], "strides": [*map(size, strides)]}
+        self.graph["tensor_values"][name] = {"dtype": FLOAT32, **meta, "storage_offset": size(0)}
         return name
 
     def input(self, name, shape, spec=None, strides=None):

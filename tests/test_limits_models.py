@@ -10,6 +10,8 @@ import onnx
 import pytest
 from onnx import TensorProto, helper
 
+import adapters
+import graphs
 import made_archives
 import tiny
 import torch_files
@@ -138,6 +140,15 @@ def test_sizes_that_no_weight_confirms_take_no_memory(onnxpress, tmp_path):
     refused_conversion(onnxpress, folder, "lacks weights")
 
 
+def test_an_adapters_labels(onnxpress, checkpoint, tmp_path):
+    def widen(tensors):
+        tensors["base_model.model.classifier.weight"] = np.zeros((MIB + 1, 1), "f")
+
+    base = checkpoint(adapters.CASES["sequences"].base)
+    folder = adapters.write("sequences", tmp_path / "adapter", base, edit=widen)
+    refused_conversion(onnxpress, folder, "limit of 1048576 labels")
+
+
 def model_of(nodes, *tensors, functions=(), domains=("", "local")):
     graph = helper.make_graph(nodes, "g", [port("x", [1])], [port("y", None)], tensors)
     imports = [helper.make_opsetid(domain, 17) for domain in domains]
@@ -225,10 +236,26 @@ def many_free_axes():
     return archive, result
 
 
+def transforms(lengths):
+    """The sum of a bin from each Fourier transform."""
+    archive = made_archives.Archive()
+    total = x = archive.input("x", [1])
+    for length in lengths:
+        bins = [length // 2 + 1]
+        spectrum = archive.call("fft_rfft.default", bins, self=x, n=length)
+        archive.graph["tensor_values"][spectrum]["dtype"] = made_archives.COMPLEX64
+        sizes = archive.call("abs.default", bins, self=spectrum)
+        first = archive.call("slice.Tensor", [1], self=sizes, dim=0, start=0, end=1)
+        total = archive.call("add.Tensor", [1], self=total, other=first)
+    return archive, total
+
+
 ARCHIVES = {
     "rank": (lambda: archive_with([1] * 9), "more than 8 axes"),
     "broadcast": (lambda: archive_with([MIB, MIB], [MIB, MIB]), EXPANDS),
     "free-axes": (many_free_axes, "limit of 256 free axes"),
+    "transform": (lambda: transforms([16_385]), "is over 16384"),
+    "transforms": (lambda: transforms(range(16_384, 11_000, -1)), "limit of 256 different lengths"),
 }
 
 
@@ -237,6 +264,15 @@ def test_archives(onnxpress, tmp_path, name):
     make, words = ARCHIVES[name]
     archive, result = make()
     refused_conversion(onnxpress, archive.save(tmp_path / "model.pt2", result), words)
+
+
+def test_a_transforms_length_counts_once(onnxpress, tmp_path):
+    archive, result = transforms([*range(2, 258), 2, 257])
+    path, out = archive.save(tmp_path / "model.pt2", result), tmp_path / "out"
+    capped(onnxpress, "convert", path, "-o", out, "--quick", "--precision", "fp32")
+    # Every bin of a lone impulse has the impulse's size.
+    (total,) = graphs.run(out / graphs.FP32, {"x": np.ones(1, "f")}).values()
+    assert total == pytest.approx([1 + 258])
 
 
 def test_a_graph_that_would_inflate_too_far(onnxpress, tmp_path):

@@ -5,7 +5,7 @@
 #include "aten/operators.h"
 #include "base/text.h"
 
-enum { LONGEST_TRANSFORM = 1 << 14 };
+enum { LONGEST_TRANSFORM = 1 << 14, MOST_TRANSFORM_LENGTHS = 256 };
 
 typedef struct parts {
     value *real, *imaginary; /* the second is NULL for a real operand */
@@ -116,10 +116,15 @@ static value *quotient(builder *b, call *c)
     return op_div(b, x.real, y.real);
 }
 
+static const char *turn_name(builder *b, int64_t length)
+{
+    return build_text(b, "fourier_%lld", (long long)length);
+}
+
 /* The cosines of one turn, and then the negated sines. */
 static value *one_turn(builder *b, int64_t length)
 {
-    const char *name = build_text(b, "fourier_%lld", (long long)length);
+    const char *name = turn_name(b, length);
     if (build_find_shared(b, name))
         return build_find_shared(b, name);
     arena scratch = {0};
@@ -153,10 +158,14 @@ static parts halves(builder *b, value *x, int64_t axis, int64_t bins)
     return z;
 }
 
-static bool check_length(call *c, int64_t length)
+/* Each new length costs a table, which is far larger than the node that asks for it. */
+static bool check_length(builder *b, call *c, int64_t length)
 {
     if (length < 1 || length > LONGEST_TRANSFORM)
         call_refuse(c, "of a length that varies, or is over %d", LONGEST_TRANSFORM);
+    else if (!build_find_shared(b, turn_name(b, length)) &&
+             ++c->frame->t->transform_lengths > MOST_TRANSFORM_LENGTHS)
+        call_refuse(c, "past the limit of %d different lengths", MOST_TRANSFORM_LENGTHS);
     return !c->refusal;
 }
 
@@ -181,7 +190,7 @@ static value *stft(builder *b, call *c)
     if (record_of(c->frame, arg_at(c, 0)).is_complex ||
         record_of(c->frame, arg(c, "window")).is_complex)
         return call_refuse(c, "of a complex signal");
-    if (!check_length(c, length))
+    if (!check_length(b, c, length))
         return NULL;
     int64_t bins = arg_bool(c, "onesided", true) ? length / 2 + 1 : length;
     double scale = arg_bool(c, "normalized", false) ? 1 / sqrt((double)length) : 1;
@@ -214,7 +223,7 @@ static value *real_fft(builder *b, call *c)
     int64_t length = arg_int(c, "n", size.known ? size.size : 0);
     if (axes.rank > 1 || rank == 0)
         return call_refuse(c, "over several axes");
-    if (!check_length(c, length))
+    if (!check_length(b, c, length))
         return NULL;
     int64_t bins = arg_bool(c, "onesided", true) ? length / 2 + 1 : length;
     value *basis =

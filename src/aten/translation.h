@@ -35,6 +35,7 @@ typedef struct translation {
     ARRAY(named_slot) stored; /* parameters, buffers and constants */
     bool narrows;             /* the model is in float64 as a whole, and so becomes float32 */
     ARRAY(node *) effects;    /* refusals that count even if nothing reads their results */
+    size_t transform_lengths; /* different ones, of the Fourier transforms so far */
 } translation;
 
 /* One graph of the archive. Subgraphs have names of their own. */
