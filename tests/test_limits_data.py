@@ -71,6 +71,10 @@ TOKENIZERS = {
         "merges.txt has more than the limit of 4000000 lines",
         lambda: {"vocab.json": b'{"a": 0}', "merges.txt": b"\n" * 4_000_001},
     ),
+    "listed merges": (
+        "limit of 4000000 merges",
+        lambda: described({"vocab": {}, "merges": [None] * 4_000_001}),
+    ),
     "pieces": ("limit of 4000000 pieces", lambda: {"spm.model": field(1, b"") * 4_000_001}),
     "id": ("limit of 4000000", lambda: described({**WORDS, "vocab": {"a": 4_000_000}})),
     "id in a template": ("limit of 4000000", lambda: template({"ids": [2**31 - 2]})),
@@ -92,6 +96,8 @@ TOKENIZERS = {
     "compiled": ("limit of 4 MiB", lambda: normalizing(replace("(((b){300}){300}){300}"))),
     "exponential": ("limit of 1000 steps", lambda: normalizing(replace("(a+)+[bc]"))),
     "quadratic": ("limit of 1000 steps", lambda: normalizing(replace("a*+[bc]"))),
+    # Each place to go back to has room for every group.
+    "backtracking": ("128 MiB", lambda: normalizing(replace("(a)*(?:c" + "()" * 3000 + ")?"))),
     "template": ("limit of 256 tokens", lambda: template(*[{"ids": [0] * 200}] * 2)),
     "repeated text": ("repeats a text", lambda: template(*[{"seq": "A"}] * 2)),
 }

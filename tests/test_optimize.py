@@ -191,6 +191,31 @@ def test_folding_weights(optimize, body, left):
     assert stored_bytes(graph) < big.nbytes + 5000
 
 
+FLOATS_IN_128_KIB = 32_768
+
+
+@pytest.mark.parametrize(
+    ("count", "size", "left"),
+    [(1, FLOATS_IN_128_KIB, 0), (1, FLOATS_IN_128_KIB + 1, 1), (130, FLOATS_IN_128_KIB, 2)],
+    ids=["largest", "too large", "past 16 MiB in all"],
+)
+def test_folding_stops_at_its_limits(optimize, count, size, left):
+    constants = {f"c{i}": normal(size) + F(i) for i in range(count)}
+    body = " ".join(f"n{name} = Abs({name})" for name in constants)
+    terms = ", ".join(f"n{name}" for name in constants)
+    text = f"(float[{size}] x) => (float[{size}] y) {{ {body} y = Max(x, {terms}) }}"
+    assert operators(optimize(text, **constants)).split().count("Abs") == left
+
+
+def test_folding_a_shared_constant_adds_at_most_128_kib(optimize):
+    size = FLOATS_IN_128_KIB // 2
+    shared = normal(size)
+    body = "a = Abs(c) b = Neg(c) d = Floor(c) y = Sum(x, a, b, c, d)"
+    graph = optimize(f"(float[{size}] x) => (float[{size}] y) {{ {body} }}", c=shared)
+    assert operators(graph) == "Floor Sum"
+    assert stored_bytes(graph) == 3 * shared.nbytes
+
+
 @pytest.mark.parametrize(
     ("body", "left"),
     [
