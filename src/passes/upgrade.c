@@ -137,9 +137,12 @@ static void batch_norm_outputs(const upgrading *u)
         u->node->output_count = 1;
 }
 
+/* False for an axis that the shape lacks, and so for any axis if the rank is unknown. */
 static bool ends_in_ones(const shape *s, int64_t after_axis)
 {
-    for (int64_t i = after_axis + 1; i < s->rank; i++) {
+    if (after_axis < -s->rank || after_axis >= s->rank)
+        return false;
+    for (int64_t i = (after_axis < 0 ? after_axis + s->rank : after_axis) + 1; i < s->rank; i++) {
         if (!dim_is(s->dims[i], 1))
             return false;
     }
@@ -152,9 +155,7 @@ static void softmax_flattening(const upgrading *u)
     node *n = u->node;
     value *x = node_input(n, 0);
     int64_t axis = node_int(n, "axis", 1);
-    int64_t from_start = axis < 0 ? axis + x->shape.rank : axis;
-    if (axis == -1 ||
-        (from_start >= 0 && from_start < x->shape.rank && ends_in_ones(&x->shape, from_start))) {
+    if (axis == -1 || ends_in_ones(&x->shape, axis)) {
         upgrade_set(u, INT_ATTRIBUTE("axis", axis));
         return;
     }
