@@ -240,3 +240,18 @@ def test_padding_stays_out_of_a_sum_under_an_expanded_mask(rewritten):
 def inferred(graph):
     model = onnx.helper.make_model(graph, opset_imports=[onnx.helper.make_opsetid("", 17)])
     return onnx.shape_inference.infer_shapes(model).graph.value_info
+
+
+@pytest.mark.parametrize(
+    ("second", "bias"),
+    [(np.ones((4, 8), "f"), np.ones(8, "f")), (np.ones((8, 8), "f"), np.ones(8, "i"))],
+    ids=["depth", "type"],
+)
+def test_products_that_do_not_match_are_not_merged(onnxpress, tmp_path, second, bias):
+    text = """(float[n, width] x) => (float[n, 8] y, float[n, 8] z) {
+        p = MatMul(x, first) y = Add(p, ones) q = MatMul(x, second) z = Add(q, bias) }"""
+    constants = {"first": matrix(8, 8), "ones": np.ones(8, "f"), "second": second, "bias": bias}
+    onnx.save(optimizing.parse(text, 17, **constants), tmp_path / "in.onnx")
+    onnxpress("quantize", tmp_path / "in.onnx", "-o", tmp_path / "out.onnx", "--quick")
+    stored = onnx.load(tmp_path / "out.onnx").graph.initializer
+    assert {tuple(t.dims) for t in stored if len(t.dims) == 2} == {(8, 8), second.shape}

@@ -27,7 +27,7 @@ static value *bias_of(const node *product)
     value *bias = node_is(add, "Add") && add->graph == product->graph
                       ? node_input(add, node_input(add, 0) == product->outputs[0])
                       : NULL;
-    bool fits = bias && bias->constant && bias->shape.rank == 1 &&
+    bool fits = bias && bias->constant && bias->type == DTYPE_FLOAT32 && bias->shape.rank == 1 &&
                 dim_same(bias->shape.dims[0], product_weights(product)->shape.dims[1]);
     return fits ? bias : NULL;
 }
@@ -50,7 +50,13 @@ static size_t count_products(const value *x, string_list apart)
     return u ? 0 : count;
 }
 
-/* In the graph's order. All members have a bias, or none has. */
+/* All members have a bias, or none has. Depths differ only in a graph that cannot run. */
+static bool are_alike(const node *one, const node *other)
+{
+    return !bias_of(one) == !bias_of(other) && product_of(one).depth == product_of(other).depth;
+}
+
+/* In the graph's order. */
 static group find_group(const node *first, string_list apart)
 {
     const value *x = node_input(first, 0);
@@ -61,7 +67,7 @@ static group find_group(const node *first, string_list apart)
         if (!can_merge(n, apart) || node_input(n, 0) != x)
             continue;
         left--;
-        if (!bias_of(n) == !bias_of(first))
+        if (are_alike(n, first))
             add_member(&g, n);
     }
     return g;
