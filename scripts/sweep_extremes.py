@@ -1,7 +1,8 @@
-"""Runs the ONNX fuzz target on ONNX's own node tests, with one integer at a time made extreme.
+"""Runs the ONNX fuzz target on graphs with one thing at a time made extreme.
 
-A fuzzer seldom pairs a given operator with a given number, and overflows hide in such pairs. This
-tries each attribute, integer constant and input size. Inputs that show a fault go to BUILD/faults/.
+A fuzzer seldom pairs a given operator with a given oddity. In ONNX's own node tests this tries each
+attribute, integer constant and input size; in the fuzzer's seeds, which have the patterns that
+passes look for, each constant's type and shape. Inputs that show a fault go to BUILD/faults/.
 """
 
 import argparse
@@ -10,7 +11,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from onnx import ModelProto, helper, numpy_helper
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
+import fuzz_seeds
 import node_cases
 from fuzz import LIMITS
 
@@ -28,8 +30,8 @@ EXTREMES = (-(2**63), 2**63 - 1, 2**62, -(2**31), 2**31, -1, 0)
 OLD_OPSETS = (7, 11)
 KINDS = onnx.defs.OpSchema.AttrType
 LARGEST_CASE = 20_000
-# fuzz_onnx.c chooses by an input's length modulo 10: these are int8 with an upgrade, and fp16.
-LENGTHS = (1, 2)
+# fuzz_onnx.c chooses by an input's length modulo 10: int8 with an upgrade, fp16 and int4.
+LENGTHS = (1, 2, 4)
 
 
 def copy_of(model: ModelProto) -> ModelProto:
@@ -107,15 +109,29 @@ def variants(case: Any) -> Iterator[ModelProto]:
                 yield from change(model)
 
 
+def with_misfits(model: ModelProto) -> Iterator[ModelProto]:
+    for at, tensor in enumerate(model.graph.initializer):
+        if tensor.external_data:
+            continue
+        array = numpy_helper.to_array(tensor)
+        with np.errstate(all="ignore"):
+            retyped = [array.astype(name) for name in ("float16", "float64", "int32", "bool")]
+        reshaped = [array[None], array[..., None], array[None][:0], array.reshape(-1)]
+        for other in (*retyped, *reshaped, np.atleast_1d(array)[:1]):
+            changed = copy_of(model)
+            changed.graph.initializer[at].CopyFrom(numpy_helper.from_array(other, tensor.name))
+            yield changed
+
+
 def encoded(model: ModelProto, length: int) -> bytes:
     model.doc_string = " "
     model.doc_string += " " * ((length - model.ByteSize()) % 10)
     return bytes(model.SerializeToString())
 
 
-def sweep(build: Path, case: Any) -> tuple[int, bool]:
-    """Gives the number of inputs, and whether all passed. It stops at the case's first fault."""
-    inputs = {encoded(model, length) for model in variants(case) for length in LENGTHS}
+def sweep(build: Path, name: str, models: Iterable[ModelProto]) -> tuple[int, bool]:
+    """Gives the number of inputs, and whether all passed. It stops at the first fault."""
+    inputs = {encoded(model, length) for model in models for length in LENGTHS}
     if not inputs:
         return 0, True
     with tempfile.TemporaryDirectory() as scratch:
@@ -126,7 +142,7 @@ def sweep(build: Path, case: Any) -> tuple[int, bool]:
         result = subprocess.run(command, cwd=scratch, capture_output=True, check=False)
         if result.returncode != 0:
             log = result.stderr.decode(errors="replace")
-            kept = build / "faults" / f"onnx-{case.name}"
+            kept = build / "faults" / f"onnx-{name}"
             shutil.copy(Path(scratch, re.findall(r"Running: (\d+)", log)[-1]), kept)
             print(f"{kept}: {re.findall(r'SUMMARY.*', log) or log[-200:]}", flush=True)
     return len(inputs), result.returncode == 0
@@ -143,6 +159,14 @@ def distinct_cases() -> list[Any]:
     return list(chosen.values())
 
 
+def all_jobs() -> Iterator[tuple[str, Iterable[ModelProto]]]:
+    with tempfile.TemporaryDirectory() as scratch:
+        for path in fuzz_seeds.write_seeds("onnx", scratch):
+            yield f"seed-{path.name}", with_misfits(ModelProto.FromString(path.read_bytes()))
+    for case in distinct_cases():
+        yield case.name, variants(case)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
@@ -150,7 +174,7 @@ def main() -> int:
     options = parser.parse_args()
     (options.build / "faults").mkdir(exist_ok=True)
     with ThreadPoolExecutor(options.jobs) as pool:
-        results = list(pool.map(lambda case: sweep(options.build, case), distinct_cases()))
+        results = list(pool.map(lambda job: sweep(options.build, *job), all_jobs()))
     faults = sum(not passed for _, passed in results)
     print(f"{sum(n for n, _ in results):,} inputs from {len(results)} cases; {faults} with a fault")
     return 1 if faults else 0
