@@ -43,6 +43,14 @@ shape shape_of_extent(extent size)
     return s;
 }
 
+bool axis_resolve(int64_t axis, int rank, int *resolved)
+{
+    if (axis < -rank || axis >= rank)
+        return false;
+    *resolved = (int)(axis < 0 ? axis + rank : axis);
+    return true;
+}
+
 dim shape_from_end(const shape *s, int axis)
 {
     return s->rank + axis >= 0 ? s->dims[s->rank + axis] : DIM_UNKNOWN;

@@ -63,5 +63,8 @@ void shape_append_axes(shape *s, const shape *from, int start, int end);
 /* A dimension counted from the end, which is -1. Unknown if there is no such. */
 dim shape_from_end(const shape *s, int axis);
 
+/* Counts an axis from the start. False if it is out of range, as any is for an unknown rank. */
+bool axis_resolve(int64_t axis, int rank, int *resolved);
+
 /* "[batch_size, ?, 768]" */
 void shape_print(const shape *s, buffer *out);

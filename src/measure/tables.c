@@ -12,9 +12,10 @@ static int64_t size_along(const value *table, int64_t axis)
            (node_is(table->producer, "Cast") || node_is(table->producer, "Identity") ||
             node_is(table->producer, "DequantizeLinear")))
         table = node_input(table->producer, 0);
-    if (!table || axis >= table->shape.rank || axis < -table->shape.rank)
+    int at = 0;
+    if (!table || !axis_resolve(axis, table->shape.rank, &at))
         return 0;
-    dim size = table->shape.dims[axis < 0 ? axis + table->shape.rank : axis];
+    dim size = table->shape.dims[at];
     return size.known ? size.size : 0;
 }
 

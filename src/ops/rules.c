@@ -45,14 +45,6 @@ shape shape_of_rank(int64_t rank)
     return rank >= 0 && rank <= MAX_RANK ? (shape){.rank = (int)rank} : SHAPE_UNKNOWN;
 }
 
-bool axis_resolve(int64_t axis, int rank, int *resolved)
-{
-    if (axis < -rank || axis >= rank)
-        return false;
-    *resolved = (int)(axis < 0 ? axis + rank : axis);
-    return true;
-}
-
 int contents_count(const value *v)
 {
     if (!v->contents)

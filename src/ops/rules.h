@@ -60,9 +60,6 @@ void set_type(const inference *r, size_t index, dtype type);
 /* With unknown dimensions; of unknown rank if that is out of range. */
 shape shape_of_rank(int64_t rank);
 
-/* Makes an axis count from the start; false if it is out of range. */
-bool axis_resolve(int64_t axis, int rank, int *resolved);
-
 /* How many `contents` a value has; -1 if they are not known. */
 int contents_count(const value *v);
 

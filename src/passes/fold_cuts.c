@@ -15,9 +15,8 @@ typedef struct piece {
 static bool measure(const tensor *whole, const value *result, int64_t axis, piece *p)
 {
     int rank = whole->size.rank;
-    if (!result || axis < -rank || axis >= rank || result->shape.rank != rank)
+    if (!result || result->shape.rank != rank || !axis_resolve(axis, rank, &p->axis))
         return false;
-    p->axis = (int)(axis < 0 ? axis + rank : axis);
     dim count = result->shape.dims[p->axis];
     int64_t size = whole->size.dims[p->axis];
     p->start += p->start < 0 ? size : 0;

@@ -7,11 +7,6 @@
 
 enum { GAIN = 1, SHIFT, MEAN, VARIANCE, NORM_INPUTS };
 
-static bool is_float_constant(const value *v)
-{
-    return v && v->constant && v->type == DTYPE_FLOAT32;
-}
-
 static bool is_vector(const value *v, int64_t count)
 {
     return is_float_constant(v) && extent_equal(v->constant->size, EXTENT(count));

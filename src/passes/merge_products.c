@@ -27,7 +27,7 @@ static value *bias_of(const node *product)
     value *bias = node_is(add, "Add") && add->graph == product->graph
                       ? node_input(add, node_input(add, 0) == product->outputs[0])
                       : NULL;
-    bool fits = bias && bias->constant && bias->type == DTYPE_FLOAT32 && bias->shape.rank == 1 &&
+    bool fits = is_float_constant(bias) && bias->shape.rank == 1 &&
                 dim_same(bias->shape.dims[0], product_weights(product)->shape.dims[1]);
     return fits ? bias : NULL;
 }

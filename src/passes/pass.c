@@ -154,12 +154,17 @@ bool swaps_heads(const node *n)
            memcmp(order->integers.items, swap, sizeof swap) == 0;
 }
 
+bool is_float_constant(const value *v)
+{
+    return v && v->constant && v->type == DTYPE_FLOAT32;
+}
+
 weighted_product product_of(const node *n)
 {
     bool multiplies = node_is(n, "MatMul") || (node_is(n, "Gemm") && !node_int(n, "transA", 0));
     value *given = multiplies && node_input(n, 0) ? node_input(n, 1) : NULL;
     value *matrix = transposed_matrix(given) ? transposed_matrix(given) : given;
-    if (!matrix || !matrix->constant || matrix->shape.rank != 2 || matrix->type != DTYPE_FLOAT32)
+    if (!is_float_constant(matrix) || matrix->shape.rank != 2)
         return (weighted_product){0};
     bool transposed = (matrix != given) != (node_int(n, "transB", 0) != 0);
     return (weighted_product){matrix, transposed, (size_t)matrix->shape.dims[transposed].size};

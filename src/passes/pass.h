@@ -59,6 +59,9 @@ weighted_product product_of(const node *n);
  * a decoder shares the table of embeddings. NULL if `n` is no such product. */
 value *product_weights(const node *n);
 
+/* Of float32. `v` may be NULL. */
+bool is_float_constant(const value *v);
+
 extern const pass pass_remove_dead;
 /* Computes only the first token wherever nothing reads the others. */
 extern const pass pass_first_token;

@@ -137,12 +137,12 @@ static void batch_norm_outputs(const upgrading *u)
         u->node->output_count = 1;
 }
 
-/* False for an axis that the shape lacks, and so for any axis if the rank is unknown. */
 static bool ends_in_ones(const shape *s, int64_t after_axis)
 {
-    if (after_axis < -s->rank || after_axis >= s->rank)
+    int axis = 0;
+    if (!axis_resolve(after_axis, s->rank, &axis))
         return false;
-    for (int64_t i = (after_axis < 0 ? after_axis + s->rank : after_axis) + 1; i < s->rank; i++) {
+    for (int i = axis + 1; i < s->rank; i++) {
         if (!dim_is(s->dims[i], 1))
             return false;
     }

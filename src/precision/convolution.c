@@ -13,7 +13,7 @@ enum {
     LONGEST_FILTER = 1 << 15,
 };
 
-static bool is_float_constant(const value *v)
+static bool holds_floats(const value *v)
 {
     return v && v->constant && v->type == DTYPE_FLOAT32 && tensor_count(v->constant) > 0;
 }
@@ -22,13 +22,13 @@ convolution convolution_of(const node *n)
 {
     bool is_whole = node_is(n, "Conv") && node_input(n, 0) && n->output_count == 1 && n->outputs[0];
     value *weights = is_whole ? node_input(n, 1) : NULL;
-    if (!is_float_constant(weights) || weights->constant->size.rank < 3)
+    if (!holds_floats(weights) || weights->constant->size.rank < 3)
         return (convolution){0};
     const int64_t *dims = weights->constant->size.dims;
     const value *bias = node_input(n, 2);
     int64_t groups = node_int(n, "group", 1);
     if (groups < 1 || dims[0] % groups != 0 ||
-        (bias && !(is_float_constant(bias) && extent_equal(bias->constant->size, EXTENT(dims[0])))))
+        (bias && !(holds_floats(bias) && extent_equal(bias->constant->size, EXTENT(dims[0])))))
         return (convolution){0};
     return (convolution){weights,
                          (size_t)dims[0],
@@ -52,7 +52,7 @@ bool convolution_has_kernel(const node *n)
 
 static bool scalar_of(const value *v, float *number)
 {
-    if (!is_float_constant(v) || !v->constant->bytes || tensor_count(v->constant) != 1)
+    if (!holds_floats(v) || !v->constant->bytes || tensor_count(v->constant) != 1)
         return false;
     memcpy(number, v->constant->bytes, sizeof *number);
     return true;
