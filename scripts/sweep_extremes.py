@@ -13,6 +13,7 @@ import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -34,15 +35,9 @@ LARGEST_CASE = 20_000
 LENGTHS = (1, 2, 4)
 
 
-def copy_of(model: ModelProto) -> ModelProto:
-    copy = ModelProto()
-    copy.CopyFrom(model)
-    return copy
-
-
 def with_constants(case: Any, first: int) -> ModelProto:
     """The inputs from `first` on become constants, which shape rules and folding then read."""
-    model = copy_of(case.model)
+    model: ModelProto = deepcopy(case.model)
     for port, array in list(zip(model.graph.input, case.data_sets[0][0]))[first:]:
         if isinstance(array, np.ndarray | np.generic):
             model.graph.initializer.append(numpy_helper.from_array(np.asarray(array), port.name))
@@ -66,7 +61,7 @@ def with_attributes(model: ModelProto) -> Iterator[ModelProto]:
             items = given.get(name) or [1, 1]
             lists = [[number, *items[1:]], [number] * len(items)]
             for content in [number] if attribute.type == KINDS.INT else lists:
-                changed = copy_of(model)
+                changed = deepcopy(model)
                 others = [a for a in node.attribute if a.name != name]
                 del changed.graph.node[0].attribute[:]
                 changed.graph.node[0].attribute.extend(others)
@@ -82,28 +77,28 @@ def with_numbers(model: ModelProto) -> Iterator[ModelProto]:
             for part in (slice(1), slice(None)):
                 array = numpy_helper.to_array(tensor).copy()
                 array.reshape(-1)[part] = number
-                changed = copy_of(model)
+                changed = deepcopy(model)
                 changed.graph.initializer[at].CopyFrom(numpy_helper.from_array(array, tensor.name))
                 yield changed
 
 
 def with_sizes(model: ModelProto) -> Iterator[ModelProto]:
     for port in model.graph.input[:1]:
-        unshaped = copy_of(model)
+        unshaped = deepcopy(model)
         unshaped.graph.input[0].type.tensor_type.ClearField("shape")
         yield from with_attributes(unshaped)
         for number in EXTREMES if port.type.tensor_type.shape.dim else ():
             for part in (slice(-1, None), slice(None)):
-                changed = copy_of(model)
+                changed = deepcopy(model)
                 for size in changed.graph.input[0].type.tensor_type.shape.dim[part]:
                     size.dim_value = number
                 yield changed
 
 
 def variants(case: Any) -> Iterator[ModelProto]:
-    for first in (0, 1):
+    for first, old_opsets in ((0, ()), (1, OLD_OPSETS)):
         model = with_constants(case, first)
-        for opset in (model.opset_import[0].version, *OLD_OPSETS[: 2 * first]):
+        for opset in (model.opset_import[0].version, *old_opsets):
             model.opset_import[0].version = opset
             for change in (with_attributes, with_numbers, with_sizes):
                 yield from change(model)
@@ -118,7 +113,7 @@ def with_misfits(model: ModelProto) -> Iterator[ModelProto]:
             retyped = [array.astype(name) for name in ("float16", "float64", "int32", "bool")]
         reshaped = [array[None], array[..., None], array[None][:0], array.reshape(-1)]
         for other in (*retyped, *reshaped, np.atleast_1d(array)[:1]):
-            changed = copy_of(model)
+            changed = deepcopy(model)
             changed.graph.initializer[at].CopyFrom(numpy_helper.from_array(other, tensor.name))
             yield changed
 
