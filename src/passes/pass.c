@@ -154,11 +154,6 @@ bool swaps_heads(const node *n)
            memcmp(order->integers.items, swap, sizeof swap) == 0;
 }
 
-bool is_float_constant(const value *v)
-{
-    return v && v->constant && v->type == DTYPE_FLOAT32;
-}
-
 weighted_product product_of(const node *n)
 {
     bool multiplies = node_is(n, "MatMul") || (node_is(n, "Gemm") && !node_int(n, "transA", 0));

@@ -59,8 +59,11 @@ weighted_product product_of(const node *n);
  * a decoder shares the table of embeddings. NULL if `n` is no such product. */
 value *product_weights(const node *n);
 
-/* Of float32. `v` may be NULL. */
-bool is_float_constant(const value *v);
+/* Of float32. Inline, so that the analyser sees it rule out NULL. */
+static inline bool is_float_constant(const value *v)
+{
+    return v && v->constant && v->type == DTYPE_FLOAT32;
+}
 
 extern const pass pass_remove_dead;
 /* Computes only the first token wherever nothing reads the others. */
